@@ -1,0 +1,1 @@
+"""The `enrich` step: each sale gains its area, and its home's history."""

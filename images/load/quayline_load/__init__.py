@@ -1,0 +1,1 @@
+"""The `load` step: what is published goes to PostgreSQL."""

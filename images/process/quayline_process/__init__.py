@@ -1,0 +1,1 @@
+"""The `process` step: raw files become typed candidate tables and rejected rows."""

@@ -1,0 +1,1 @@
+"""The `publish` step: a passed candidate becomes the files that people use."""

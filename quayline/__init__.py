@@ -1,0 +1,3 @@
+"""What all steps share: the step contract, the data folder and the schemas."""
+
+__version__ = "0.1.0"
