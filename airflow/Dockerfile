@@ -1,0 +1,20 @@
+# Airflow as a launcher: no step's code and no data library. Build it with `make images`.
+FROM apache/airflow:slim-3.4.1-python3.13
+
+# Bytecode ships in the image, since the user that runs it may be unable to write any.
+ARG INSTALL="uv pip install --quiet --no-cache --compile-bytecode --constraint constraints.txt"
+COPY --chmod=644 airflow/requirements.txt airflow/constraints.txt ./
+RUN ${INSTALL} --requirement requirements.txt apache-airflow
+
+# More packages, such as "apache-airflow-providers-hashicorp apache-airflow-providers-amazon".
+ARG PROVIDERS=""
+RUN if [ -n "${PROVIDERS}" ]; then ${INSTALL} apache-airflow ${PROVIDERS}; fi
+
+COPY --chown=airflow:0 --chmod=755 airflow/dags dags
+COPY --chown=airflow:0 --chmod=755 airflow/plugins plugins
+RUN python -m compileall -q dags plugins
+
+# An Airflow image launches the step images that were built with it.
+ARG REGISTRY=""
+ARG TAG=latest
+ENV QUAYLINE_IMAGE_REGISTRY=${REGISTRY} QUAYLINE_IMAGE_TAG=${TAG}
