@@ -6,6 +6,7 @@ from importlib import import_module
 
 from airflow.sdk import Asset
 
+from launchers.alerts import alert_failure
 from launchers.base import Step
 
 LAUNCHERS = {"docker": "DockerStep", "kubernetes": "KubernetesStep", "local": "LocalStep"}
@@ -26,6 +27,7 @@ def step(
     Options are templates, and one that renders to nothing is left out. `asset` fires when the step
     reports a change.
     """
+    retries = os.environ.get("QUAYLINE_RETRIES")
     return _launcher()(
         task_id=task_id,
         step=name,
@@ -34,6 +36,8 @@ def step(
         step_options=options,
         outlets=[asset] if asset else [],
         execution_timeout=timeout,
+        on_failure_callback=alert_failure,
+        **({"retries": int(retries)} if retries else {}),
     )
 
 

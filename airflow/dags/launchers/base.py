@@ -8,6 +8,7 @@ from typing import Any
 from airflow.sdk import BaseOperator, Context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException, AirflowTaskTimeout
 
+from launchers.alerts import alert
 from launchers.connections import secrets_for
 from launchers.outcome import Outcome
 
@@ -65,6 +66,8 @@ class Step(BaseOperator):
             ) from None
 
         result = outcome.result_or_raise()
+        if result.alert:
+            alert(context, "needs attention", result.alert)
         if result.skipped:
             raise AirflowSkipException(f"{self.step} {self.dataset} had nothing to do; its log says why.")
         if not result.changed:

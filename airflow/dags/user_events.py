@@ -1,0 +1,47 @@
+"""### Site events
+
+How many different pages does each user see, and how long is each visit? It needs
+`QUAYLINE_EVENTS_SOURCE`: an events API, or access logs in the data folder.
+
+A run covers one UTC day. A scheduled run also fills the days missed since the last one published, a
+backfill redoes exactly its days, and a manual run with no date takes yesterday.
+"""
+
+from datetime import date, timedelta
+
+from airflow.sdk import DAG, Asset, CronDataIntervalTimetable
+from airflow.sdk.types import DagRunProtocol
+
+from launchers import step
+from launchers.params import ACCEPT, SOURCE, listed
+
+
+def day_of(run: DagRunProtocol) -> date:
+    return (run.data_interval_start or run.run_after - timedelta(days=1)).date()
+
+
+with DAG(
+    "user_events",
+    description="Pages and visits for each user and day, from an events API or access logs",
+    doc_md=__doc__,
+    tags={"quayline", "events"},
+    schedule=CronDataIntervalTimetable("@daily", timezone="UTC"),
+    catchup=False,
+    max_active_runs=1,
+    default_args={"retries": 2, "retry_delay": timedelta(minutes=3)},
+    params={"source": SOURCE, "accept": ACCEPT},
+    user_defined_macros={"day_of": day_of},
+):
+    raw = step(
+        "fetch_events",
+        "fetch",
+        "events",
+        start="{{ day_of(dag_run) }}",
+        end="{{ day_of(dag_run) + macros.timedelta(days=1) }}",
+        fill_gaps="{{ (dag_run.run_type == 'scheduled') | lower }}",
+        confined_source="{{ params.source }}",
+    )
+    tables = step("calculate_stats", "process", "events", raw)
+    verdict = step("check_quality", "check", "events", tables, accept=listed("accept"))
+    published = step("publish", "publish", "events", verdict, asset=Asset("events", "quayline://events"))
+    step("load", "load", "events", published)

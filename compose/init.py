@@ -1,0 +1,33 @@
+"""Runs before Airflow at every start: migrates its database, and adds the login and the warehouse."""
+
+from airflow.cli.cli_parser import get_parser
+from airflow.models import Connection
+from airflow.utils.session import create_session
+from secret import read_secret
+from sqlalchemy import select
+
+
+def airflow(*arguments: str) -> None:
+    """Run a command in this process, which keeps its arguments out of the process list."""
+    parsed = get_parser().parse_args(arguments)
+    parsed.func(parsed)
+
+
+def connect_warehouse() -> None:
+    """Point postgres_default at the bundled warehouse, unless someone has pointed it elsewhere."""
+    with create_session() as session:
+        connection = session.scalar(select(Connection).filter_by(conn_id="postgres_default")) or Connection(
+            "postgres_default", "postgres", host="warehouse", login="quayline_writer", schema="warehouse"
+        )
+        if (connection.host, connection.login) == ("warehouse", "quayline_writer"):
+            connection.set_password(read_secret("warehouse_writer_password"))
+            session.add(connection)
+
+
+airflow("db", "migrate")
+# This leaves an existing user as it is, so a password changed in the UI stays changed.
+airflow(
+    *("users", "create", "--username=admin", "--role=Admin", "--email=admin@example.com"),
+    *("--firstname=Quayline", "--lastname=Admin", f"--password={read_secret('admin_password')}"),
+)
+connect_warehouse()
