@@ -1,0 +1,109 @@
+"""Places each sale in a routing key, by a vote of the names in its address."""
+
+import numpy as np
+import pyarrow as pa
+
+from quayline_enrich.codes import Codes, Mask, group, lookup, places_in, runs, scramble
+from quayline_enrich.register import Register
+from quayline_enrich.vocabulary import APARTMENT_WORDS, FILLERS, STREET_WORDS
+
+# What each clue counts for, by the place of its name in the address. Fitted to the sales of 2024.
+NAME_WEIGHTS = (0.55, 0.75, 0.85)
+WORD_WEIGHTS = (0.35, 0.3, 0.25)
+PAIR_WEIGHTS = (2.15, 0.75)
+# How far the winning key must lead the others: to place a sale, and to overrule a stray filed key.
+LEAD_TO_INFER = 2.6
+LEAD_TO_OVERRULE = 5.0
+# Added to the lead that is needed when no filed sale names the address's town.
+UNKNOWN_TOWN_DOUBT = 1.0
+# A clue's odds allow for filing errors, and for how little a few sales can show.
+ERROR_RATE = 0.003
+PRIOR_SALES = 0.1
+STRAY_SHARE = 0.05
+CORROBORATING_EIRCODES = 3
+
+_KEY_BITS = np.uint64(0xFF)
+
+
+def find_areas(register: Register) -> tuple[Codes, Mask]:
+    """Each sale's routing key as its place in the list of keys, or -1; and whether it is the filed one."""
+    names, words = _names_and_words(register)
+    place, samples = group(register.county, *names)
+    county, names, words = register.county[samples], names[:, samples], words[:, samples]
+
+    filed = np.flatnonzero(register.routing_key >= 0)
+    # A block of apartments filed under one Eircode is one witness.
+    witness, witnesses = group(place[filed], register.eircode[filed])
+    places, keys = place[filed[witnesses]], register.routing_key[filed[witnesses]]
+    stray = _is_stray(county[places], keys, np.where(words >= 0, names, -1)[:, places])
+    places, keys = places[~stray], keys[~stray]
+
+    pairs = np.where(names[1:] >= 0, scramble(names[:-1], names[1:]).view(np.int64), -1)
+    polls = [_poll(county, clues, places, keys) for clues in (names, words, pairs)]
+    best, lead = _elect(polls, words)
+
+    area = np.where(lead >= LEAD_TO_INFER, best, -1)[place]
+    overruled = stray[witness] & (lead[place[filed]] >= LEAD_TO_OVERRULE)
+    area[filed] = np.where(overruled, area[filed], register.routing_key[filed])
+    return area, (area == register.routing_key) & (area >= 0)
+
+
+def _names_and_words(register: Register) -> tuple[Codes, Codes]:
+    """The first three names of each address and the last telling word of each, with -1 for none."""
+    spelling = register.spelling
+    # CO stays: "Wexford" is often the town, and "Co Wexford" never is.
+    noise = spelling.is_unit | spelling.among(FILLERS - {"CO"} | APARTMENT_WORDS | {"BLK"})
+    words = spelling.words.keep(~noise)
+    telling = words.keep(~(register.is_county | spelling.among(STREET_WORDS | {"CO", "LR", "UPR"})))
+    named = spelling.pieces.keep(words.lengths > 0)
+    pieces = np.stack([named.nth(place) for place in range(len(NAME_WEIGHTS))])
+    return lookup(spelling.names(words)[0], pieces), lookup(telling.nth(-1), pieces)
+
+
+def _is_stray(county: Codes, keys: Codes, names: Codes) -> Mask:
+    """Whether a key is rare in its county, with few other Eircodes of that key at a like address."""
+    pair, _ = group(county, keys)
+    count = _sizes(pair)
+    is_foreign = (count < STRAY_SHARE * _sizes(keys)) | (count < CORROBORATING_EIRCODES)
+    stray: Mask = is_foreign & (count < STRAY_SHARE * _sizes(county))
+    names = names[:, stray]
+    alike, _ = group(np.tile(pair[stray], len(names)), names.ravel())
+    corroborated = (_sizes(alike).reshape(names.shape) >= CORROBORATING_EIRCODES) & (names >= 0)
+    stray[stray] = ~corroborated.any(axis=0)
+    return stray
+
+
+def _sizes(groups: Codes) -> Codes:
+    return np.bincount(groups)[groups]
+
+
+def _poll(county: Codes, clues: Codes, places: Codes, keys: Codes) -> tuple[Codes, Codes]:
+    """For each clue of each place: the key of most witnesses with that clue, or -1, and its log odds."""
+    hashes = scramble(np.broadcast_to(county, clues.shape), clues) & ~_KEY_BITS
+    ballots = np.sort((hashes[:, places] | keys.astype(np.uint64))[clues[:, places] != -1])
+    known, starts, total = runs(ballots & ~_KEY_BITS)
+    # A key that has a majority sits in the middle of its sorted run.
+    middle = starts + total // 2
+    _, _, tallies = runs(ballots)
+    votes = np.repeat(tallies, tallies)[middle]
+    odds = (votes + PRIOR_SALES) / (total - votes + PRIOR_SALES + ERROR_RATE * total)
+    found = places_in(pa.array(hashes.ravel()), pa.array(known)).reshape(clues.shape)
+    strength = np.log(np.maximum(odds, 1)).astype(np.float32)
+    return lookup((ballots[middle] & _KEY_BITS).astype(np.int16), found), lookup(strength, found, 0)
+
+
+def _elect(polls: list[tuple[Codes, Codes]], words: Codes) -> tuple[Codes, Codes]:
+    """Each place's best supported key, and its lead over all the others together."""
+    weights = np.array(NAME_WEIGHTS + WORD_WEIGHTS + PAIR_WEIGHTS, np.float32)[:, None]
+    keys = np.concatenate([keys for keys, _ in polls])
+    strengths = np.concatenate([strengths for _, strengths in polls]) * weights
+    best, support = np.full(keys.shape[1], -1, np.int16), np.zeros(keys.shape[1], np.float32)
+    for candidate in keys:
+        backing = (strengths * (keys == candidate)).sum(axis=0)
+        best, support = np.where(backing > support, candidate, best), np.maximum(backing, support)
+    # The town is the last telling name. With none known, only a street or the county has voted.
+    (name_keys, _), (word_keys, _), _ = polls
+    is_town_known = np.zeros(len(best), bool)
+    for word, name_key, word_key in zip(words, name_keys, word_keys, strict=True):
+        is_town_known = np.where(word >= 0, (name_key >= 0) | (word_key >= 0), is_town_known)
+    return best, 2 * support - strengths.sum(axis=0) - UNKNOWN_TOWN_DOUBT * ~is_town_known

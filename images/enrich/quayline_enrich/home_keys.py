@@ -1,0 +1,97 @@
+"""What an address and an Eircode say about which home was sold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from quayline_enrich.codes import Codes, Mask, encode, lookup, scramble
+from quayline_enrich.register import Register
+from quayline_enrich.spelling import Spelling
+from quayline_enrich.vocabulary import (
+    APARTMENT_WORDS,
+    FILLERS,
+    GROUP_WORDS,
+    HOUSE_WORDS,
+    STREET_WORDS,
+    THROUGH_ROADS,
+)
+
+STEM_LETTERS = 5
+
+
+@dataclass(frozen=True)
+class HomeKeys:
+    """Two keys for each sale. Sales that share either are of one home."""
+
+    by_address: Codes
+    is_singled_out: Mask
+    """Whether the address is of one home. If not, `by_address` means nothing."""
+    by_eircode: Codes
+    """Means nothing without an Eircode. It holds the start of the address too, because whole estates
+    get filed under one Eircode, and some sales under another home's."""
+
+
+def home_keys(register: Register) -> HomeKeys:
+    spelling = register.spelling
+    is_district = spelling.matching("_.*")
+    words = spelling.words.keep(
+        ~(spelling.is_unit | is_district | spelling.among(FILLERS | APARTMENT_WORDS | {"BLK"}))
+    )
+    name, names = spelling.names(words)
+    stem = encode(pc.utf8_slice_codeunits(names, 0, STEM_LETTERS))[0][name]
+    named = spelling.pieces.keep(words.holds(~register.is_county))
+    street, locality, town = (named.nth(place) for place in range(3))
+
+    def ends_in(endings: frozenset[str]) -> Mask:
+        return lookup(spelling.among(endings), words.nth(-1), False)
+
+    # Many estates have "The Green", and many towns a "Main Street".
+    is_common = lookup(words.lengths == 1, street, False)
+    is_common_street = lookup((words.lengths == 1) & ends_in(STREET_WORDS), street, False)
+    needs_town = is_common & lookup(ends_in(THROUGH_ROADS), locality, False)
+    units = spelling.words.keep(spelling.is_unit)
+    numbers = spelling.pieces.keep(units.lengths > 0).expand(units)
+    unit = numbers.hashes()
+    is_apartment = spelling.pieces.holds(spelling.words.holds(spelling.among(APARTMENT_WORDS)))
+    by_address = scramble(
+        register.county,
+        unit,
+        is_apartment,
+        lookup(name, street),
+        np.where(is_common_street, lookup(name, locality), lookup(stem, locality)),
+        np.where(needs_town, lookup(stem, town), -1),
+        # With no locality, the district is all that tells two Dublin streets of one name apart.
+        np.where(locality < 0, _district(spelling, is_district), -1),
+    )
+    is_named_house = lookup(ends_in(HOUSE_WORDS) & (words.lengths > 1), street, False) & (locality >= 0)
+    # A "House" that has numbered sales is a block of apartments.
+    block = scramble(register.county, lookup(name, street))
+    is_named_house[is_named_house] = ~np.isin(block[is_named_house], block[is_named_house & (unit != 0)])
+    return HomeKeys(
+        by_address,
+        (street >= 0) & _names_one_home(spelling, is_named_house),
+        scramble(register.eircode, unit, lookup(stem, street)),
+    )
+
+
+def _district(spelling: Spelling, is_district: Mask) -> Codes:
+    return lookup(spelling.words.keep(is_district).nth(-1), spelling.pieces.nth(-1))
+
+
+def _names_one_home(spelling: Spelling, is_named_house: Mask) -> Mask:
+    """True for "12 Oak Road" and "Apt B"; false for "Block 2, Oak Road" and "Top Flat, 12 Oak Road"."""
+    words = spelling.words.keep(~spelling.among(FILLERS))
+    is_unit, is_apartment = spelling.is_unit[words.values], spelling.among(frozenset({"APT"}))[words.values]
+    of_group = words.follows(spelling.among(GROUP_WORDS)[words.values])
+    of_group |= words.follows(of_group & spelling.matching("[A-Z]")[words.values])
+    of_apartment = is_unit & words.follows(is_apartment)
+    has_number = words.any(spelling.matching(r"\d+")[words.values] & ~of_group)
+    has_apartment_number = words.any(of_apartment)
+    has_vague_apartment = words.any(is_apartment) & ~has_apartment_number
+    # A number in the last piece is a misspelt district or a folio.
+    pieces = spelling.pieces
+    numbered = has_number[pieces.values]
+    numbered[pieces.offsets[1:] - 1] = False
+    is_numbered = pieces.any(numbered) | is_named_house
+    return pieces.holds(has_apartment_number) | (is_numbered & ~pieces.holds(has_vague_apartment))

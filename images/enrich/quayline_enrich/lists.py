@@ -1,0 +1,79 @@
+"""Many short lists of codes, held end to end."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from quayline_enrich.codes import Codes, Mask, encode, lookup, scramble
+
+
+@dataclass(frozen=True)
+class Lists:
+    values: Codes
+    offsets: Codes
+
+    @staticmethod
+    def encode(lists: pa.Array) -> tuple["Lists", pa.Array]:
+        """Arrow lists as codes, and the value of each code."""
+        codes, distinct = encode(lists.values)
+        return Lists(codes, np.asarray(lists.offsets)), distinct
+
+    @staticmethod
+    def of_lengths(values: Codes, lengths: Codes) -> "Lists":
+        return Lists(values, _offsets(lengths))
+
+    def decode(self, distinct: pa.Array) -> pa.Array:
+        return pa.ListArray.from_arrays(pa.array(self.offsets), distinct.take(pa.array(self.values)))
+
+    @property
+    def lengths(self) -> Codes:
+        return np.diff(self.offsets)
+
+    def keep(self, wanted: Mask) -> "Lists":
+        """Without the codes that are not wanted."""
+        kept = wanted.take(self.values)
+        return Lists(self.values.compress(kept), _offsets(kept).take(self.offsets))
+
+    def expand(self, inner: "Lists") -> "Lists":
+        """With each code replaced by its list in `inner`."""
+        lengths = inner.lengths.take(self.values)
+        offsets = _offsets(lengths)
+        places = np.repeat(inner.offsets.take(self.values) - offsets[:-1], lengths)
+        places += np.arange(len(places), dtype=np.int32)
+        return Lists(inner.values.take(places), offsets.take(self.offsets))
+
+    def holds(self, wanted: Mask) -> Mask:
+        """Whether each list has a wanted code."""
+        return self.any(wanted.take(self.values))
+
+    def any(self, marks: Mask) -> Mask:
+        """Whether each list has a marked value."""
+        return self.count(marks) > 0
+
+    def count(self, marks: Mask) -> Codes:
+        return np.diff(_offsets(marks).take(self.offsets))
+
+    def follows(self, marks: Mask) -> Mask:
+        """Whether each value comes right after a marked one of its own list."""
+        shifted = np.append(False, marks)
+        shifted[self.offsets] = False
+        return shifted[:-1]
+
+    def nth(self, place: int) -> Codes:
+        """Each list's value at a place, which counts from the end if negative; -1 where there is none."""
+        starts, ends = self.offsets[:-1], self.offsets[1:]
+        at = (starts if place >= 0 else ends) + place
+        return lookup(self.values, np.where((at >= starts) & (at < ends), at, -1))
+
+    def hashes(self) -> Codes:
+        """Equal for equal lists, and 0 for an empty one."""
+        places = np.arange(len(self.values), dtype=np.int32) - np.repeat(self.offsets[:-1], self.lengths)
+        return np.diff(_offsets(scramble(self.values, places), np.uint64).take(self.offsets))
+
+
+def _offsets(lengths: Codes, dtype: Any = np.int32) -> Codes:
+    offsets = np.zeros(len(lengths) + 1, dtype)
+    np.cumsum(lengths, dtype=dtype, out=offsets[1:])
+    return offsets

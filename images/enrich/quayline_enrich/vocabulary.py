@@ -1,0 +1,58 @@
+"""The words of Irish addresses that have a meaning of their own."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Words go to their short form, since ST may be a street or a saint and DR a drive or a doctor.
+_LONG_FORMS = {
+    "APT": "APARTMENT APPARTMENT APARTMANT APARMENT APPT APART FLAT",
+    "APTS": "APARTMENTS APPARTMENTS APPTS FLATS",
+    "AVE": "AVENUE AV AVN",
+    "BLDG": "BUILDING BUILDINGS BLDGS",
+    "BLK": "BLOCK",
+    "CL": "CLOSE",
+    "CO": "COUNTY",
+    "COTTAGES": "COTTS",
+    "CRES": "CRESCENT CRESENT CRESC",
+    "CT": "COURT CRT",
+    "DR": "DRIVE DRV DOCTOR",
+    "EST": "ESTATE",
+    "FR": "FATHER",
+    "GDNS": "GARDENS GARDEN GRDNS",
+    "GRN": "GREEN",
+    "GRV": "GROVE GRO",
+    "GT": "GREAT",
+    "HSE": "HOUSE",
+    "HTS": "HEIGHTS HGTS",
+    "LAWN": "LAWNS",
+    "LN": "LANE",
+    "LR": "LOWER LWR",
+    "MT": "MOUNT",
+    "NO": "NUMBER",
+    "NTH": "NORTH",
+    "PDE": "PARADE",
+    "PK": "PARK",
+    "PL": "PLACE",
+    "RD": "ROAD",
+    "SQ": "SQUARE",
+    "ST": "STREET STR SAINT",
+    "STH": "SOUTH",
+    "TCE": "TERRACE TERR TER",
+    "UPR": "UPPER UPP",
+    "WOOD": "WOODS",
+}
+SHORT_FORMS = {form: short for short, forms in _LONG_FORMS.items() for form in forms.split()}
+
+# Left out or put in at the filer's whim.
+FILLERS = _words("CO NO THE")
+APARTMENT_WORDS = _words("APT APTS UNIT")
+# Their number is that of many homes.
+GROUP_WORDS = _words("BLK FLOOR FOLIO PHASE")
+THROUGH_ROADS = _words("AVE LN PDE PL QUAY RD ROW SQ ST TCE")
+STREET_WORDS = THROUGH_ROADS | _words(
+    "CL COTTAGES CRES CT DALE DOWNS DR EST GDNS GRN GRV HILL HTS LAWN MANOR MEWS PK RISE VALE VIEW VILLAS"
+    " WALK WAY WOOD"
+)
+HOUSE_WORDS = _words("BUNGALOW COTTAGE FARM FARMHOUSE HSE LODGE RECTORY VILLA")

@@ -1,0 +1,107 @@
+import datetime
+
+import pytest
+
+from tests.enrich.invented import enriched, sale
+
+
+def links(*sales):
+    return [(row["property_id"], row["previous_sale_id"]) for row in enriched(*sales)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("12 Heron Road, Mallow", "NO. 12 HERON RD, MALLOW, CO CORK"),
+        ("12a St. Ita's Terrace, Mallow", "12 A SAINT ITAS TCE, MALLOW"),
+        ("7, Dún na Rí, Mallow", "07 DUN NA RI, MALLOW"),
+        ("3 Oak Wood, Mallow", "3 Oakwood, Mallow"),
+        ("3 O'Hare Place, Mallow", "3 O HARE PL, MALLOW"),
+        ("Apartment 4, Block B, The Mill, Mallow", "APT.4 BLK B - MILL, MALLOW"),
+        ("Apt B, Heron House, Mallow", "Flat B Heron House, Mallow"),
+        ("Wren Cottage, Farglen, Mallow", "WREN COTTAGE, FARGLEN"),
+        (sale("Farglen, Mallow", "P51A001"), sale("FARGLEN UPPER, CO CORK", "P51A001")),
+        (sale("5 Heron Park, Mallow", "P51A001"), sale("5 Heron Park, Mill Road", "P51A001")),
+    ],
+)
+def test_one_home(first, second):
+    assert links(first, second) == [("s0", None), ("s0", "s0")]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("12 Heron Road, Mallow", "12A Heron Road, Mallow"),
+        ("12 Heron Road, Mallow", "12 Heron Park, Mallow"),
+        ("12 Main Street, Mallow", "12 Main Street, Bantry"),
+        ("12 Main Street, Mallow", sale("12 Main Street, Mallow", county="Mayo")),
+        ("12 Tern Road, Dublin 4", "12 Tern Road, Dublin 9"),
+        ("4 The Green, Heron Wood, Mallow", "4 The Green, Heron Hall, Mallow"),
+        ("6 The Yard, Main Street, Mallow", "6 The Yard, Main Street, Bantry"),
+        ("Apt 1, 12 Main Street, Mallow", "Apt 2, 12 Main Street, Mallow"),
+        ("Apt 1, 12 Main Street, Mallow", "Apt 12, 1 Main Street, Mallow"),
+        ("Apt 1, 12 Main Street, Mallow", "Apts 1-12 Main Street, Mallow"),
+        ("Apt 12, Main Street, Mallow", "12 Main Street, Mallow"),
+        ("Apt 4, Block A, The Mill, Mallow", "Apt 4, Block B, The Mill, Mallow"),
+        ("Site 4, Heron Park, Mallow", "4 Heron Park, Mallow"),
+        (sale("1 Heron Park, Mallow", "P51A001"), sale("2 Heron Park, Mallow", "P51A001")),
+        (sale("1 Heron Park, Mallow", "P51A001"), sale("1 Heron Park, Mallow", "P51A002")),
+    ],
+)
+def test_two_homes(first, second):
+    assert links(first, second) == [("s0", None), ("s1", None)]
+
+
+@pytest.mark.parametrize(
+    "vague",
+    [
+        "Farglen, Mallow, Co. Cork",
+        "Tern Road, Dublin 4",
+        "Tern Road, Sandyside, D4",
+        "Block 2, The Mill, Mallow",
+        "Block A2, The Mill, Mallow",
+        "Apartment, 12 Main Street, Mallow",
+        "Top Flat, 12 Main Street, Mallow",
+        "The Cottage, Farglen, Mallow",
+        "12, Co. Cork",
+        sale("Farglen, Mallow", "A123456"),
+    ],
+)
+def test_an_address_that_fits_several_homes_links_nothing(vague):
+    assert links(vague, vague) == [(None, None)] * 2
+
+
+def test_a_house_with_numbered_sales_is_a_block():
+    assert (
+        links("Heron House, Mallow", "Heron House, Mallow", "Apt 2, Heron House, Mallow")[:2]
+        == [(None, None)] * 2
+    )
+
+
+def test_address_and_eircode_links_make_one_chain():
+    chain = links(
+        "5 Heron Park, Mallow",
+        sale("5 Heron Park, Mallow", "P51A001"),
+        sale("5 Heron Park, Mill Road", "P51A001"),
+        "5 Heron Park, Mill Road",
+    )
+    assert chain == [("s0", None), ("s0", "s0"), ("s0", "s1"), ("s0", "s2")]
+
+
+def test_a_sale_is_not_guessed_between_two_eircodes():
+    address = "1 Heron Park, Mallow"
+    assert links(address, sale(address, "P51A001"), sale(address, "P51A002"))[0] == (None, None)
+
+
+def test_a_duplicate_row_is_no_resale_and_is_never_the_sale_before():
+    copy = sale("1 Heron Park, Mallow", date_of_sale=datetime.date(2015, 1, 1), price_eur=100_000)
+    assert links(copy | {"is_duplicate": True}, copy, copy["address"]) == [
+        ("s1", None),
+        ("s1", None),
+        ("s1", "s1"),
+    ]
+
+
+def test_an_address_sold_twice_in_a_day_at_two_prices_is_several_homes():
+    flat = sale("1 Heron Park, Mallow", date_of_sale=datetime.date(2015, 1, 1))
+    assert links(flat, flat, flat["address"]) == [(None, None)] * 3
