@@ -1,0 +1,132 @@
+"""The checks that every dataset gets, all of which follow from its declaration."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from quayline.arrow import arrow_schema
+from quayline.files import sha256
+from quayline.rejects import REJECTS
+from quayline.schema import Column
+from quayline.verdict import Finding
+from quayline_check.comparison import Comparison
+from quayline_check.judge import OwnChecks
+
+MAX_ROW_LOSS = 0.01
+
+
+def examine(comparison: Comparison, own_checks: OwnChecks | None, draft: Path) -> list[Finding]:
+    schema = Finding.of("schema", list(_schema_faults(comparison)), "every column has its declared type")
+    if schema.status == "failed":
+        return [schema]
+    findings = [
+        schema,
+        Finding.of("unique_ids", list(_repeated_keys(comparison)), "no key is repeated"),
+        Finding.of("nulls", _nulls(comparison), "no required value is missing"),
+        Finding.of("value_ranges", _out_of_range(comparison), "every value is within its range or list"),
+        _counts(comparison),
+        _rejects(comparison),
+        _row_count(comparison),
+        *(Finding("surprises", "warning", surprise) for surprise in comparison.candidate.tally.surprises),
+    ]
+    return findings + (own_checks(comparison, draft) if own_checks else [])
+
+
+def _schema_faults(comparison: Comparison) -> Iterator[str]:
+    for part in comparison.candidate.parts:
+        path = comparison.folder / part.file
+        if not path.exists() or sha256(path) != part.sha256:
+            yield f"{part.file} has changed since it was staged: delete {comparison.folder} and run again"
+            continue
+        declared = [f"{field.name} {field.type}" for field in arrow_schema(comparison.table_of(part))]
+        found = [f"{field.name} {field.type}" for field in pq.read_schema(path)]
+        if found != declared:
+            lacks, has = sorted(set(declared) - set(found)), sorted(set(found) - set(declared))
+            yield f"{part.file} lacks {lacks} and has {has}, or orders its columns otherwise"
+
+
+def _repeated_keys(comparison: Comparison) -> Iterator[str]:
+    for part in comparison.candidate.parts:
+        key = comparison.table_of(part).key
+        columns = [comparison.rows(part)[name].cast(pa.string()) for name in key]
+        keys = pc.binary_join_element_wise(*columns, "\0") if len(key) > 1 else columns[0]
+        if repeats := len(keys) - len(pc.unique(keys)):
+            yield f"{repeats:,} rows of {part.file} repeat the {', '.join(key)} of another"
+
+
+def _columns(comparison: Comparison) -> Iterator[tuple[str, Column, pa.ChunkedArray]]:
+    for part in comparison.candidate.parts:
+        for column in comparison.table_of(part).columns:
+            yield f"{part.table}.{column.name}", column, comparison.rows(part)[column.name]
+
+
+def _nulls(comparison: Comparison) -> list[str]:
+    missing: Counter[str] = Counter()
+    for name, column, values in _columns(comparison):
+        if not column.nullable:
+            missing[name] += values.null_count
+        if column.type == "decimal":
+            missing[name] += pc.sum(pc.invert(pc.is_finite(values))).as_py() or 0
+    return [f"{name} is null or no number in {count:,} rows" for name, count in missing.items() if count]
+
+
+def _out_of_range(comparison: Comparison) -> list[str]:
+    faults = []
+    for name, column, values in _columns(comparison):
+        if column.values:
+            used = {value for chunk in values.chunks for value in chunk.unique().to_pylist()}
+            if unknown := used - {*column.values, None}:
+                faults.append(f"{name} holds {sorted(unknown)[:5]}, which its list does not")
+        for limit, beyond, side in ((column.minimum, pc.less, "under"), (column.maximum, pc.greater, "over")):
+            if limit is not None and len(outside := values.filter(beyond(values, limit))):
+                faults.append(f"{name} is {side} {limit} in {len(outside):,} rows, such as {outside[0]}")
+    return faults
+
+
+def _counts(comparison: Comparison) -> Finding:
+    tally, parts = comparison.candidate.tally, comparison.candidate.parts
+    figures = f"{tally.read:,} rows read, {tally.kept:,} kept, {tally.rejected:,} rejected"
+    faults = [
+        f"{part.file} has {len(comparison.rows(part)):,} rows, not the {part.rows:,} staged"
+        for part in parts
+        if len(comparison.rows(part)) != part.rows
+    ]
+    if tally.read != tally.kept + tally.rejected:
+        faults.append(f"{figures}, which do not add up")
+    if comparison.dataset.versioned and not 0 < tally.kept == parts[0].rows:
+        faults.append(f"{figures}, but the table has {parts[0].rows:,}")
+    return Finding.of("counts", faults, figures)
+
+
+def _rejects(comparison: Comparison) -> Finding:
+    tally, limit = comparison.candidate.tally, comparison.dataset.max_reject_share
+    if not tally.rejected:
+        return Finding("rejects", "passed", "no row was rejected")
+    share = tally.rejected / max(tally.read, 1)
+    detail = (
+        f"{tally.rejected:,} of {tally.read:,} rows ({share:.2%}) were rejected; the limit is {limit:.1%}"
+    )
+    if share > limit:
+        return Finding("rejects", "failed", f"{detail}; the reasons are in {comparison.folder / REJECTS}")
+    return Finding("rejects", "warning", detail)
+
+
+def _row_count(comparison: Comparison) -> Finding:
+    replaced = [(old, new) for new in comparison.candidate.parts if (old := comparison.published_part(new))]
+    if not replaced:
+        return Finding("row_count", "passed", "nothing published is replaced")
+    falls = {
+        f"{new.file} fell from {old.rows:,} to {new.rows:,} rows ({loss:.2%})": loss
+        for old, new in replaced
+        if new.rows < old.rows and (loss := 1 - new.rows / old.rows)
+    }
+    if steep := [fall for fall, loss in falls.items() if round(loss, 12) > MAX_ROW_LOSS]:
+        return Finding("row_count", "failed", "; ".join(steep[:5]))
+    if falls:
+        return Finding("row_count", "warning", "; ".join(list(falls)[:5]))
+    before, after = (sum(pair[side].rows for pair in replaced) for side in (0, 1))
+    return Finding("row_count", "passed", f"from {before:,} rows to {after:,}")

@@ -1,0 +1,33 @@
+"""What each URL gave when it was last asked, so that it is asked seldom, and conditionally."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import msgspec
+
+from quayline.files import fingerprint, read_json_if_present
+from quayline.raw import RawFile
+from quayline.task import Task
+
+
+class Answer(msgspec.Struct, frozen=True):
+    asked_at: datetime
+    file: RawFile
+    conditions: dict[str, str]
+    """The headers that let the source answer 304."""
+
+    def is_fresh(self, hours: float) -> bool:
+        return timedelta(0) <= datetime.now(UTC) - self.asked_at < timedelta(hours=hours)
+
+
+def _path(task: Task, url: str) -> Path:
+    return task.store.state / "answers" / f"{fingerprint(url)}.json"
+
+
+def recall(task: Task, url: str) -> Answer | None:
+    answer = read_json_if_present(_path(task, url), Answer)
+    return answer if answer and answer.file.path(task.store).exists() else None
+
+
+def remember(task: Task, url: str, file: RawFile, conditions: dict[str, str]) -> None:
+    task.save(Answer(datetime.now(UTC), file, conditions), _path(task, url))

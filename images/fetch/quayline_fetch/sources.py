@@ -1,0 +1,57 @@
+"""Where a fetch reads from: a URL or a local file."""
+
+from pathlib import Path
+from urllib.parse import unquote, urlsplit, urlunsplit
+
+from quayline.contract import conceal
+from quayline.errors import SettingsError
+from quayline.task import Task
+
+
+def locate(task: Task, source: str | None, confined_source: str | None = None) -> str | Path:
+    """A URL as text, or a local file or folder that exists."""
+    given = (confined_source or source or "").strip()
+    if not given:
+        raise SettingsError(
+            f"{task.dataset.name} has no source. Set QUAYLINE_{task.dataset.name.upper()}_SOURCE "
+            "or pass --source."
+        )
+    if "://" in given and not given.startswith("file://"):
+        return _web_address(given)
+    path = Path(unquote(urlsplit(given).path) if given.startswith("file://") else given)
+    if confined_source:
+        root = task.store.root.resolve()
+        path = (root / path).resolve()
+        if not path.is_relative_to(root):
+            raise SettingsError(
+                f"The source {given} is outside the data folder. Give a URL, or copy the file into the "
+                "data folder and give its path there."
+            )
+    path = path.expanduser().absolute()
+    if not path.exists():
+        raise SettingsError(
+            f"The source {path} does not exist. Give a file that this step can see, or a URL that "
+            "starts with https://."
+        )
+    return path
+
+
+def _web_address(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise SettingsError("The source is not a valid URL. Give one like https://host/path, or a file.")
+    for credential in (parts.password, parts.query):
+        conceal(credential or "")
+    return url
+
+
+def describe(source: str | Path) -> str:
+    """The source as it may be logged and published: no login, no query, no folder of this machine."""
+    if isinstance(source, Path):
+        return source.name
+    parts = urlsplit(source)
+    return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path, "", ""))

@@ -1,0 +1,1 @@
+"""Reads register files into the `sales` table."""

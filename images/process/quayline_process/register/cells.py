@@ -1,0 +1,145 @@
+"""Splits a register file into cells of text, and finds a row's line again when it is rejected."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from quayline.errors import DataError
+from quayline.register_file import open_csv
+from quayline.rejects import Reject
+from quayline_process.register.header import Header, find_header, split_line
+from quayline_process.text import encoding_of
+
+MAX_FIELD_CHARACTERS = 1000
+MAX_LINE_BYTES = 1 << 20
+MAX_MISSHAPEN_ROWS = 100_000
+
+_REPETITIVE = pa.dictionary(pa.int32(), pa.string())
+
+
+@dataclass(frozen=True)
+class RegisterFile:
+    path: Path
+    name: str
+    encoding: str
+    header: Header
+
+    @classmethod
+    def open(cls, path: Path, name: str) -> "RegisterFile":
+        with _reading(path, name) as stream:
+            encoding = encoding_of(stream, name)
+            head = stream.read(1 << 16).decode(encoding, errors="ignore")
+        return cls(path, name, encoding, find_header(io.StringIO(head, newline=""), name))
+
+    def batches(self, misshapen: dict[int, str]) -> Iterator[pa.RecordBatch]:
+        """The cells by field, and `row`, each row's number below the header, from 0.
+
+        A row with the wrong number of cells goes into `misshapen` instead, with the reason.
+        """
+        header = self.header
+        types = dict.fromkeys(header.fields, _REPETITIVE) | dict.fromkeys(("address", "eircode"), pa.string())
+        irregular: dict[int, str] = {}
+
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            irregular[row.number - header.lines_to_skip - 1] = row.text
+            return "skip" if len(irregular) <= MAX_MISSHAPEN_ROWS else "error"
+
+        with _reading(self.path, self.name) as stream:
+            reader = pyarrow.csv.open_csv(
+                stream,
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,
+                    block_size=MAX_LINE_BYTES,
+                    skip_rows=header.lines_to_skip,
+                    column_names=header.fields,
+                    encoding=self.encoding,
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=header.delimiter,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=set_aside,
+                ),
+                pyarrow.csv.ConvertOptions(column_types=types),
+            )
+            next_row = 0
+            for batch in reader:
+                skipped = [row for row in irregular if row >= next_row]
+                rows = np.arange(next_row, next_row + len(batch) + len(skipped), dtype=np.int32)
+                rows = np.setdiff1d(rows, skipped, assume_unique=True)[: len(batch)]
+                if len(rows):
+                    next_row = int(rows[-1]) + 1
+                    yield batch.append_column("row", pa.array(rows, pa.int32()))
+
+        schema = pa.schema([*((field, types[field]) for field in header.fields), ("row", pa.int32())])
+        yield pa.RecordBatch.from_pylist(list(self._mended(irregular, misshapen)), schema)
+
+    def _mended(
+        self, irregular: Mapping[int, str], misshapen: dict[int, str]
+    ) -> Iterator[dict[str, str | int]]:
+        """Editors drop or add empty cells at the end of a row, and spaces between quoted cells."""
+        fields = self.header.fields
+        for row, text in irregular.items():
+            cells = split_line(text, self.header.delimiter) if "\n" not in text else [text]
+            absent, extra = fields[len(cells) :], cells[len(fields) :]
+            is_blank = not "".join(cells).strip()
+            if is_blank or (not "".join(extra).strip() and all(f == "size" or f.isdigit() for f in absent)):
+                yield dict.fromkeys(fields, "") | dict(zip(fields, cells, strict=False)) | {"row": row}
+            elif "\n" in text:
+                misshapen[row] = "a quotation mark is not closed on its line"
+            else:
+                misshapen[row] = f"it has {len(cells)} fields, and the header {len(fields)}"
+
+    def rejects(self, reasons: Mapping[int, str]) -> list[Reject]:
+        """The rows with these numbers as they stand in the file."""
+        found: list[Reject] = []
+        if not reasons:
+            return found
+        with _reading(self.path, self.name) as stream:
+            text = io.TextIOWrapper(stream, self.encoding, newline="")
+            for _ in range(self.header.lines_to_skip):
+                text.readline()
+            lines: list[str] = []
+
+            def noted() -> Iterator[str]:
+                for line in text:
+                    lines.append(line)
+                    yield line
+
+            csv.field_size_limit(2 * MAX_LINE_BYTES)
+            reader = csv.reader(noted(), delimiter=self.header.delimiter)
+            for row, _ in enumerate(reader):
+                if row in reasons:
+                    place = self.header.lines_to_skip + reader.line_num - len(lines) + 1
+                    found.append(Reject(self.name, place, reasons[row], "".join(lines).rstrip("\r\n")))
+                    if len(found) == len(reasons):
+                        break
+                lines.clear()
+        return found
+
+
+@contextmanager
+def _reading(path: Path, name: str) -> Iterator[IO[bytes]]:
+    try:
+        with open_csv(path, name) as stream:
+            yield stream
+    except (UnicodeError, pa.ArrowInvalid, csv.Error) as error:
+        if isinstance(error, UnicodeError) or "UTF8" in str(error):
+            problem = "mixes text encodings, as files that were joined can. Save it as CSV (UTF-8)"
+        elif "straddl" in str(error):
+            problem = f"has a row of over {MAX_LINE_BYTES:,} bytes. Look for an unclosed quotation mark"
+        elif "Expected" in str(error):
+            problem = f"has over {MAX_MISSHAPEN_ROWS:,} rows that do not fit its header. Download it again"
+        elif "Empty CSV" in str(error) or "skip" in str(error):
+            problem = "has a header but no sales. Download it again"
+        else:
+            problem = "cannot be read as CSV. Download it again"
+        raise DataError(f"{name} {problem}.") from None

@@ -1,0 +1,50 @@
+"""Reads one register file, or a full one with some years' files laid over it."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+import quayline.arrow  # noqa: F401  Spares the import of pandas.
+from quayline.candidates import Tally
+from quayline.errors import DataError
+from quayline.rejects import Reject
+from quayline_process.register.filed import read_filed
+from quayline_process.register.sales import sales_table
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Register:
+    sales: pa.Table
+    rejects: list[Reject]
+    tally: Tally
+
+
+def read_register(path: Path, name: str, years: Mapping[int, tuple[Path, str]] | None = None) -> Register:
+    """`years` gives the path and name of each file that replaces a year's rows."""
+    files = [read_filed(path, name)]
+    rows = files[0].rows
+    for year, (year_path, year_name) in (years or {}).items():
+        files.append(read_filed(year_path, year_name))
+        if strays := np.count_nonzero(_years(files[-1].rows) != year):
+            raise DataError(f"{year_name} has {strays:,} sales that are not of {year}. Fetch the full file.")
+        rows = pa.concat_tables([rows.filter(_years(rows) != year), files[-1].rows])
+
+    rejects = [reject for file in files for reject in file.rejects]
+    surprises = [surprise for file in files for surprise in file.surprises]
+    for surprise in surprises:
+        log.warning("%s", surprise)
+    for reject in rejects[:5]:
+        log.warning("Rejected line %d of %s: %s", reject.place, reject.source, reject.reason)
+    tally = Tally(len(rows) + len(rejects), len(rows), len(rejects), surprises=surprises)
+    return Register(sales_table(rows), rejects, tally)
+
+
+def _years(rows: pa.Table) -> NDArray[np.int64]:
+    return np.asarray(rows["date"]).astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970

@@ -1,0 +1,36 @@
+"""`publish` for a partitioned dataset: each partition is replaced by a rename, and the manifest commits."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from quayline.contract import Result
+from quayline.files import commit
+from quayline.manifest import Manifest, manifest_path
+from quayline.rejects import REJECTS
+from quayline.task import Task
+from quayline.verdict import VERDICT
+from quayline_publish.protocol import Approved, publish
+
+
+def run(task: Task, align: Callable[[Task, Manifest], None] = lambda task, manifest: None) -> Result:
+    manifest, changed = publish(task, _commit_partitions, align)
+    rows = manifest.rows(task.dataset.tables[0].name) if manifest else 0
+    task.store.published.mkdir(parents=True, exist_ok=True)
+    return Result(str(task.store.published), rows, changed)
+
+
+def _commit_partitions(task: Task, approved: Approved) -> None:
+    staged = approved.staged
+    copies = {part.file: staged.folder / part.file for part in staged.candidate.parts}
+    copies[VERDICT] = approved.verdict_folder / VERDICT
+    if staged.candidate.tally.rejected:
+        copies[f"rejects/{approved.manifest.version}.csv"] = staged.folder / REJECTS
+    # All are copied before any is renamed, so that a full disk changes nothing.
+    drafts = {
+        name: Path(shutil.copyfile(source, task.scratch / str(number)))
+        for number, (name, source) in enumerate(copies.items())
+    }
+    for name, draft in drafts.items():
+        commit(draft, task.store.published / name)
+    task.save(approved.manifest, manifest_path(task.store))

@@ -1,0 +1,44 @@
+"""`publish` for the register: a release, then the Parquet and CSV files in `processed/`."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+
+from quayline.contract import Result
+from quayline.datasets.rppr import DATASET, SALES
+from quayline.files import commit, read_json_if_present
+from quayline.manifest import Manifest
+from quayline.task import Task
+from quayline_publish.protocol import Approved, publish
+from quayline_publish.releases import commit_release
+
+
+def run(task: Task) -> Result:
+    manifest, changed = publish(task, partial(commit_release, describe=_describe), _align_processed)
+    return Result(str(task.store.current_parquet), manifest.rows(SALES.name) if manifest else 0, changed)
+
+
+def _describe(approved: Approved, draft: Path) -> None:
+    assert DATASET.credit
+    (draft / "CREDIT.txt").write_text(f"{DATASET.credit.terms}\n{DATASET.credit.url}\n", encoding="utf-8")
+
+
+def _align_processed(task: Task, manifest: Manifest) -> None:
+    parquet = task.store.current_parquet
+    csv = parquet.with_suffix(".csv")
+    marker = task.store.state / "processed.json"
+
+    def stamp() -> str:
+        stats = [file.stat() for file in (parquet, csv) if file.exists()]
+        return f"{manifest.version} {[(stat.st_size, stat.st_mtime_ns) for stat in stats]}"
+
+    if read_json_if_present(marker, str) == stamp():
+        return
+    from quayline_publish.spreadsheet import write_csv
+
+    released = task.store.releases / manifest.version / manifest.parts[0].file
+    shutil.copyfile(released, task.scratch / parquet.name)
+    write_csv(released, SALES, task.scratch / csv.name, typed_by_people=("address", "eircode"))
+    for file in (parquet, csv):
+        commit(task.scratch / file.name, file)
+    task.save(stamp(), marker)

@@ -1,0 +1,3 @@
+from quayline.cli import main
+
+main()

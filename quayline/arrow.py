@@ -1,0 +1,79 @@
+"""Declared tables in Arrow and Parquet. Only steps that have pyarrow import this."""
+
+import importlib.abc
+import sys
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from quayline.files import sha256
+from quayline.manifest import Part, part_file
+from quayline.schema import ColumnType, Table
+
+ARROW_TYPES: dict[ColumnType, pa.DataType] = {
+    "text": pa.string(),
+    "text_list": pa.list_(pa.field("element", pa.string())),
+    "boolean": pa.bool_(),
+    "integer": pa.int64(),
+    "decimal": pa.float64(),
+    "date": pa.date32(),
+    "timestamp": pa.timestamp("us", "UTC"),
+}
+
+ROW_GROUP_ROWS = 1 << 17
+
+
+class _NoPandas(importlib.abc.MetaPathFinder):
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+# pyarrow imports pandas (0.3 s, 50 MB) on converting its first Python value, only to ask whether it is a
+# Series. Told once that there is none, it stops asking; `from_pandas` and `to_pandas` still work.
+sys.meta_path.insert(0, _NoPandas())
+pa.array([None])
+del sys.meta_path[0]
+
+
+def arrow_schema(table: Table) -> pa.Schema:
+    return pa.schema([(column.name, ARROW_TYPES[column.type]) for column in table.columns])
+
+
+def read_parquet(path: Path, table: Table, columns: list[str] | None = None) -> pa.Table:
+    """Reads one file, with the columns that have listed values as dictionaries."""
+    listed = [column.name for column in table.columns if column.values]
+    with pq.ParquetFile(path) as file:
+        present = [name for name in listed if name in file.schema_arrow.names]
+    with pq.ParquetFile(path, read_dictionary=present) as file:
+        return file.read(columns)
+
+
+def write_parquet(path: Path, table: Table, rows: pa.Table) -> None:
+    """Writes `rows` in the declared order and types. A text column may be given as a dictionary."""
+    columns = [
+        values if pa.types.is_dictionary(values.type) else values.cast(field.type)
+        for field, values in zip(arrow_schema(table), rows.select(table.names).columns, strict=True)
+    ]
+    free_text = {column.name for column in table.columns if column.type == "text" and not column.values}
+    pq.write_table(
+        pa.table(columns, names=table.names),
+        path,
+        compression="zstd",
+        row_group_size=ROW_GROUP_ROWS,
+        # Mostly distinct text gains nothing from a dictionary or from statistics, and both take time.
+        use_dictionary=[name for name in table.names if name not in free_text],
+        write_statistics=[name for name in table.names if name not in free_text],
+        store_schema=False,
+    )
+
+
+def write_part(folder: Path, table: Table, rows: pa.Table, partition: str = "") -> Part:
+    """Writes one file of a candidate."""
+    path = folder / part_file(table.name, partition)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_parquet(path, table, rows)
+    newest = pc.max(rows[table.time_column]).as_py() if table.time_column else None
+    return Part(table.name, partition, sha256(path), len(rows), newest.isoformat() if newest else None)

@@ -1,0 +1,69 @@
+"""The command line: the one place where steps are started and errors become exit codes."""
+
+import importlib
+import logging
+import os
+import pkgutil
+import sys
+import traceback
+
+import click
+
+from quayline import __version__
+from quayline.cli import commands
+from quayline.cli.steps import step_groups
+from quayline.contract import Result, end_on_signals, redact, report
+from quayline.errors import SettingsError, StepError, UsageError, explain
+
+
+class RedactingFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        return redact(prefix + super().format(record))
+
+
+def build_cli() -> click.Group:
+    cli = click.Group(
+        "quayline",
+        step_groups(),
+        help="Checked, versioned data pipelines. Start with `quayline run rppr`.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for found in pkgutil.iter_modules(commands.__path__):
+        cli.add_command(importlib.import_module(f"{commands.__name__}.{found.name}").command, found.name)
+    return click.version_option(__version__, prog_name="quayline")(cli)
+
+
+def main() -> None:
+    os.umask(0o022)
+    # No step multiplies matrices large enough to repay starting a pool of threads for it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    end_on_signals()
+    handler = logging.StreamHandler()
+    handler.setFormatter(RedactingFormatter())
+    # urllib3's warnings repeat URLs, which may hold credentials.
+    handler.addFilter(lambda record: record.name.startswith("quayline"))
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
+    try:
+        sys.exit(build_cli().main(prog_name="quayline", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as usage:
+        usage.show()
+        sys.exit(usage.exit_code)
+    except Exception as cause:
+        if os.environ.get("QUAYLINE_DEBUG"):
+            click.echo(redact(traceback.format_exc()), err=True)
+        error = _explain_usage(cause) if isinstance(cause, click.ClickException) else explain(cause)
+        message = redact(str(error))
+        click.echo(f"Error: {message}", err=True)
+        report(Result(error=message))
+        sys.exit(error.exit_code)
+
+
+def _explain_usage(error: click.ClickException) -> StepError:
+    if isinstance(error, click.BadParameter) and error.ctx and error.param and error.param.name:
+        source = error.ctx.get_parameter_source(error.param.name)
+        if source is click.core.ParameterSource.ENVIRONMENT:
+            return SettingsError(f"Correct the variable {error.param.envvar}: {error.message}")
+    if isinstance(error, click.UsageError) and error.ctx:
+        return UsageError(f"{error.format_message()} See `{error.ctx.command_path} --help`.")
+    return UsageError(error.format_message())

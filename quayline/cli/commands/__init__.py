@@ -1,0 +1,1 @@
+"""Commands other than steps. Each module defines a `command` that takes the module's name."""

@@ -1,0 +1,42 @@
+"""Turns the options that pipelines declare into click's."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from quayline.pipeline import Dataset, Option
+
+data_dir_option = click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False, readable=False, path_type=Path),
+    default=Path("data"),
+    envvar="QUAYLINE_DATA_DIR",
+    show_default=True,
+    show_envvar=True,
+    help="The data folder.",
+)
+
+
+class ListOption(click.Option):
+    """Takes `--x a,b` as well as `--x a --x b`."""
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            value = [item for given in value for item in str(given).replace(",", " ").split()]
+        return super().type_cast_value(ctx, value)
+
+
+def click_option(dataset: Dataset, option: Option) -> click.Option:
+    return (ListOption if option.many else click.Option)(
+        [option.flag],
+        help=option.help,
+        type=option.type,
+        default=option.default,
+        multiple=option.many,
+        metavar=option.metavar,
+        envvar=f"QUAYLINE_{dataset.name}_{option.name}".upper() if option.lasting else None,
+        show_envvar=option.lasting,
+        # A long URL is better described than shown.
+        show_default=option.default is not None and "://" not in str(option.default),
+    )

@@ -1,0 +1,110 @@
+"""How a pipeline is declared: its tables, its steps in order, and their options."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import click
+
+from quayline.schema import Table
+
+
+@dataclass(frozen=True)
+class Option:
+    """An option of a step. It reaches the step's `run` as a keyword argument."""
+
+    flag: str
+    help: str
+    type: Any = str
+    default: Any = None
+    lasting: bool = False
+    """A lasting setting also has the variable QUAYLINE_<DATASET>_<OPTION>."""
+    many: bool = False
+    """May be repeated or separated by commas, and arrives as a tuple."""
+    in_run: bool = True
+    """Whether `quayline run` offers it."""
+    metavar: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.flag.removeprefix("--").replace("-", "_")
+
+
+@dataclass(frozen=True)
+class Step:
+    module: str
+    """`quayline_<step>.<module>`, with `run(task, **options) -> Result`. Keep its imports light, so
+    that a step with nothing to do ends at once."""
+    help: str
+    options: tuple[Option, ...] = ()
+
+    @property
+    def package(self) -> str:
+        return self.module.partition(".")[0]
+
+    @property
+    def name(self) -> str:
+        return self.package.removeprefix("quayline_")
+
+
+@dataclass(frozen=True)
+class Credit:
+    """Whose data this is, and on what terms."""
+
+    publisher: str
+    url: str
+    terms: str
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    title: str
+    tables: tuple[Table, ...]
+    steps: tuple[Step, ...]
+    check_every: timedelta
+    """A dataset whose source was not asked for this long is stale."""
+    change_every: timedelta
+    """So is one whose source has not changed for this long."""
+    versioned: bool = False
+    """True: every fetch holds the whole table, and makes a release. False: fetches add to partitions."""
+    max_reject_share: float = 0.01
+    credit: Credit | None = None
+
+    def step(self, name: str) -> Step:
+        return {step.name: step for step in self.steps}[name]
+
+    def table(self, name: str) -> Table:
+        return {table.name: table for table in self.tables}[name]
+
+    def before(self, step: Step) -> tuple[Step, ...]:
+        return self.steps[: self.steps.index(step)]
+
+
+CONFINED_SOURCE = Option(
+    "--confined-source",
+    "A source from someone who may not read this machine's files: a URL, or a file inside the data "
+    "folder. It replaces --source.",
+    in_run=False,
+    metavar="URL|FILE",
+)
+
+
+def check_step(module: str, *own_checks: str) -> Step:
+    """The `check` step, whose `--accept` takes the common checks and the dataset's own."""
+    accept = Option(
+        "--accept",
+        "Let this check fail, because the change is known. The verdict records it.",
+        type=click.Choice(["value_ranges", "rejects", "row_count", *own_checks]),
+        many=True,
+    )
+    return Step(module, "Hold a candidate to its schema and to what is published.", (accept,))
+
+
+def load_step(schema: str = "public") -> Step:
+    option = Option("--schema", "The PostgreSQL schema to load into.", default=schema, lasting=True)
+    return Step(
+        "quayline_load.warehouse",
+        "Bring PostgreSQL (QUAYLINE_DATABASE_URL) to what is published; skipped without a database.",
+        (option,),
+    )

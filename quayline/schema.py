@@ -1,0 +1,41 @@
+"""How a table is declared. Its Arrow schema, checks, warehouse table and dictionary follow from this."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+# `decimal` is float64 in Parquet and `numeric` in PostgreSQL. `timestamp` is UTC, in microseconds.
+ColumnType = Literal["text", "text_list", "boolean", "integer", "decimal", "date", "timestamp"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: ColumnType
+    description: str
+    nullable: bool = False
+    values: tuple[str, ...] = ()
+    """The only values allowed, where they can be listed."""
+    minimum: float | date | None = None
+    maximum: float | date | None = None
+    indexed: bool = False
+    """Whether the warehouse indexes it."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    description: str
+    columns: tuple[Column, ...]
+    key: tuple[str, ...]
+    time_column: str | None = None
+    """The column that tells the newest row."""
+    total_column: str | None = None
+    """The column whose sum shows that a copy is whole."""
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[self.names.index(name)]

@@ -1,0 +1,98 @@
+"""One dataset's places in the data folder."""
+
+import fcntl
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from quayline.errors import SettingsError
+from quayline.files import commit, read_json_if_present, write_json
+from quayline.pipeline import Dataset
+
+FORMAT_VERSION = 1
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+    dataset: Dataset
+
+    def __post_init__(self) -> None:
+        marker = read_json_if_present(self._format_file, dict[str, int]) or {}
+        if (version := marker.get("format", FORMAT_VERSION)) > FORMAT_VERSION:
+            raise SettingsError(
+                f"{self.root} has data format {version}, and this Quayline reads up to {FORMAT_VERSION}. "
+                "Upgrade Quayline."
+            )
+
+    @property
+    def _format_file(self) -> Path:
+        return self.root / "format.json"
+
+    @property
+    def raw(self) -> Path:
+        return self.root / "raw" / self.dataset.name
+
+    @property
+    def staged(self) -> Path:
+        return self.root / "staged" / self.dataset.name
+
+    @property
+    def releases(self) -> Path:
+        return self.root / "releases" / self.dataset.name
+
+    @property
+    def state(self) -> Path:
+        return self.root / "state" / self.dataset.name
+
+    @property
+    def published(self) -> Path:
+        """The folder of the manifest, and of the files that it lists."""
+        if self.dataset.versioned:
+            return self.releases / "latest"
+        return self.root / "processed" / self.dataset.name
+
+    @property
+    def current_parquet(self) -> Path:
+        """The register, at the path that never changes."""
+        return self.root / "processed" / "processed_data.parquet"
+
+    def staged_outputs(self, step: str) -> list[Path]:
+        """The folders that `step` has made, the newest last."""
+        folders = self.staged.glob(f"*-{step}-*")
+        return sorted(folders, key=lambda folder: (fetch_number(folder), folder.stat().st_mtime_ns))
+
+    def staged_folder(self, fetch: int, step: str, identity: str) -> Path:
+        return self.staged / f"{fetch:06}-{step}-{identity}"
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[Path]:
+        """Waits for the dataset's lock `name`, and yields an empty scratch folder that goes with it.
+
+        The kernel frees the lock of a killed process, and the next holder clears what it left.
+        """
+        self.state.mkdir(parents=True, exist_ok=True)
+        scratch = self.root / "scratch" / f"{self.dataset.name}-{name}"
+        with (self.state / f"{name}.lock").open("w") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                log.info("Waiting for another %s of %s to end", name, self.dataset.name)
+                fcntl.flock(file, fcntl.LOCK_EX)
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir(parents=True)
+            try:
+                if not self._format_file.exists():
+                    commit(write_json(scratch / "format.json", {"format": FORMAT_VERSION}), self._format_file)
+                yield scratch
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+
+def fetch_number(staged_folder: Path) -> int:
+    return int(staged_folder.name.partition("-")[0])

@@ -1,0 +1,104 @@
+"""One run of one step: what the step is handed, and the outcome record that it leaves."""
+
+import importlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from quayline.contract import Result, redact
+from quayline.errors import DataError, explain
+from quayline.files import commit, fingerprint, read_json_if_present, sha256, write_json
+from quayline.pipeline import Dataset, Step
+from quayline.store import Store
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """How a step's last run ended."""
+
+    ended_at: datetime
+    exit_code: int
+    rows: int | None = None
+    changed: bool = False
+    skipped: bool = False
+    error: str | None = None
+
+
+def last_outcome(store: Store, step: str) -> Outcome | None:
+    return read_json_if_present(store.state / f"{step}.json", Outcome)
+
+
+@dataclass(frozen=True)
+class Task:
+    store: Store
+    step: Step
+    scratch: Path
+    """Empty, this task's alone, on the data folder's disk, and removed afterwards."""
+    input: Path | None
+    options: Mapping[str, object]
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.store.dataset
+
+    @cached_property
+    def recipe(self) -> str:
+        """Names the code and options that decide this step's output."""
+        digests = []
+        for package in ("quayline", self.step.package):
+            files = sorted(Path(importlib.import_module(package).__path__[0]).rglob("*"))
+            digests += [sha256(file) for file in files if file.suffix in (".py", ".sql", ".yml")]
+        return fingerprint(digests, self.options)
+
+    def save(self, document: object, target: Path) -> Path:
+        """Writes a JSON file that readers see whole or not at all."""
+        return commit(write_json(self.scratch / target.name, document), target)
+
+    def staged_input(self, file_name: str) -> Path:
+        """INPUT, or else the newest output of the step before."""
+        if self.input:
+            return self.input
+        outputs = self.store.staged_outputs(self.dataset.before(self.step)[-1].name)
+        if not outputs:
+            raise self.no_input()
+        return outputs[-1] / file_name
+
+    def no_input(self) -> DataError:
+        previous = self.dataset.before(self.step)[-1].name
+        return DataError(
+            f"{self.store.root} holds no output of {previous}. "
+            f"Run `quayline {previous} {self.dataset.name}` first."
+        )
+
+
+@contextmanager
+def begin(store: Store, step: Step, input: Path | None, options: Mapping[str, object]) -> Iterator[Task]:
+    """Holds the step's lock: one step of one dataset runs once at a time."""
+    with store.lock(step.name) as scratch:
+        yield Task(store, step, scratch, input, options)
+
+
+def execute(store: Store, step: Step, input: Path | None, options: Mapping[str, object]) -> Result:
+    """Runs a step and records its outcome."""
+    if input and not input.exists():
+        previous = store.dataset.before(step)[-1].name
+        raise DataError(
+            f"{input} does not exist. Check the path, or run the task before this one again "
+            f"(`quayline {previous} {store.dataset.name}`)."
+        )
+    record = store.state / f"{step.name}.json"
+    with begin(store, step, input, options) as task:
+        try:
+            result: Result = importlib.import_module(step.module).run(task, **options)
+        except Exception as cause:
+            error = explain(cause)
+            # On a full disk the step's own error matters more than its record.
+            with suppress(OSError):
+                task.save(Outcome(datetime.now(UTC), error.exit_code, error=redact(str(error))), record)
+            raise
+        task.save(Outcome(datetime.now(UTC), 0, result.rows, result.changed, result.skipped), record)
+    return result
