@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from quayline_enrich.codes import Codes, Mask, group, lookup, places_in, runs, scramble
-from quayline_enrich.register import Register
+from quayline_enrich.county import County
 from quayline_enrich.vocabulary import APARTMENT_WORDS, FILLERS, STREET_WORDS
 
 # What each clue counts for, by the place of its name in the address. Fitted to the sales of 2024.
@@ -25,49 +25,52 @@ CORROBORATING_EIRCODES = 3
 _KEY_BITS = np.uint64(0xFF)
 
 
-def find_areas(register: Register) -> tuple[Codes, Mask]:
-    """Each sale's routing key as its place in the list of keys, or -1; and whether it is the filed one."""
-    names, words = _names_and_words(register)
-    place, samples = group(register.county, *names)
-    county, names, words = register.county[samples], names[:, samples], words[:, samples]
+def find_areas(county: County, national_counts: Codes) -> Codes:
+    """Each sale's routing key as its place in the list of keys, or -1.
 
-    filed = np.flatnonzero(register.routing_key >= 0)
+    `national_counts` holds how many sales each key was filed with, in all counties.
+    """
+    names, words = _names_and_words(county)
+    place, samples = group(*names)
+    names, words = names[:, samples], words[:, samples]
+
+    filed = np.flatnonzero(county.routing_key >= 0)
     # A block of apartments filed under one Eircode is one witness.
-    witness, witnesses = group(place[filed], register.eircode[filed])
-    places, keys = place[filed[witnesses]], register.routing_key[filed[witnesses]]
-    stray = _is_stray(county[places], keys, np.where(words >= 0, names, -1)[:, places])
+    witness, witnesses = group(place[filed], county.eircode[filed])
+    places, keys = place[filed[witnesses]], county.routing_key[filed[witnesses]]
+    counts = np.bincount(county.routing_key[filed], minlength=len(national_counts))
+    is_foreign = counts < STRAY_SHARE * national_counts
+    stray = _is_stray(keys, is_foreign, np.where(words >= 0, names, -1)[:, places])
     places, keys = places[~stray], keys[~stray]
 
     pairs = np.where(names[1:] >= 0, scramble(names[:-1], names[1:]).view(np.int64), -1)
-    polls = [_poll(county, clues, places, keys) for clues in (names, words, pairs)]
+    polls = [_poll(clues, places, keys) for clues in (names, words, pairs)]
     best, lead = _elect(polls, words)
 
     area = np.where(lead >= LEAD_TO_INFER, best, -1)[place]
     overruled = stray[witness] & (lead[place[filed]] >= LEAD_TO_OVERRULE)
-    area[filed] = np.where(overruled, area[filed], register.routing_key[filed])
-    return area, (area == register.routing_key) & (area >= 0)
+    area[filed] = np.where(overruled, area[filed], county.routing_key[filed])
+    return area
 
 
-def _names_and_words(register: Register) -> tuple[Codes, Codes]:
+def _names_and_words(county: County) -> tuple[Codes, Codes]:
     """The first three names of each address and the last telling word of each, with -1 for none."""
-    spelling = register.spelling
+    spelling = county.spelling
     # CO stays: "Wexford" is often the town, and "Co Wexford" never is.
-    noise = spelling.is_unit | spelling.among(FILLERS - {"CO"} | APARTMENT_WORDS | {"BLK"})
+    noise = county.is_unit | spelling.among(FILLERS - {"CO"} | APARTMENT_WORDS | {"BLK"})
     words = spelling.words.keep(~noise)
-    telling = words.keep(~(register.is_county | spelling.among(STREET_WORDS | {"CO", "LR", "UPR"})))
+    telling = words.keep(~(county.is_county | spelling.among(STREET_WORDS | {"CO", "LR", "UPR"})))
     named = spelling.pieces.keep(words.lengths > 0)
     pieces = np.stack([named.nth(place) for place in range(len(NAME_WEIGHTS))])
     return lookup(spelling.names(words)[0], pieces), lookup(telling.nth(-1), pieces)
 
 
-def _is_stray(county: Codes, keys: Codes, names: Codes) -> Mask:
-    """Whether a key is rare in its county, with few other Eircodes of that key at a like address."""
-    pair, _ = group(county, keys)
-    count = _sizes(pair)
-    is_foreign = (count < STRAY_SHARE * _sizes(keys)) | (count < CORROBORATING_EIRCODES)
-    stray: Mask = is_foreign & (count < STRAY_SHARE * _sizes(county))
+def _is_stray(keys: Codes, is_foreign: Mask, names: Codes) -> Mask:
+    """Whether a key is rare in the county, with few other Eircodes of that key at a like address."""
+    count = _sizes(keys)
+    stray: Mask = (is_foreign[keys] | (count < CORROBORATING_EIRCODES)) & (count < STRAY_SHARE * len(keys))
     names = names[:, stray]
-    alike, _ = group(np.tile(pair[stray], len(names)), names.ravel())
+    alike, _ = group(np.tile(keys[stray], len(names)), names.ravel())
     corroborated = (_sizes(alike).reshape(names.shape) >= CORROBORATING_EIRCODES) & (names >= 0)
     stray[stray] = ~corroborated.any(axis=0)
     return stray
@@ -77,9 +80,9 @@ def _sizes(groups: Codes) -> Codes:
     return np.bincount(groups)[groups]
 
 
-def _poll(county: Codes, clues: Codes, places: Codes, keys: Codes) -> tuple[Codes, Codes]:
+def _poll(clues: Codes, places: Codes, keys: Codes) -> tuple[Codes, Codes]:
     """For each clue of each place: the key of most witnesses with that clue, or -1, and its log odds."""
-    hashes = scramble(np.broadcast_to(county, clues.shape), clues) & ~_KEY_BITS
+    hashes = scramble(clues) & ~_KEY_BITS
     ballots = np.sort((hashes[:, places] | keys.astype(np.uint64))[clues[:, places] != -1])
     known, starts, total = runs(ballots & ~_KEY_BITS)
     # A key that has a majority sits in the middle of its sorted run.

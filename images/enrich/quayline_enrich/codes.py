@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 Codes = NDArray[Any]
 Mask = NDArray[np.bool_]
 
+# Each thread adds to the peak of memory, and Dublin alone is a third of the work.
+THREADS = 2
+
 _ODD_CONSTANT = np.uint64(0x9E3779B97F4A7C15)
 
 

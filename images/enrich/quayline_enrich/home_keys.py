@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from quayline_enrich.codes import Codes, Mask, encode, lookup, scramble
-from quayline_enrich.register import Register
+from quayline_enrich.county import County
 from quayline_enrich.spelling import Spelling
 from quayline_enrich.vocabulary import (
     APARTMENT_WORDS,
@@ -32,15 +32,15 @@ class HomeKeys:
     get filed under one Eircode, and some sales under another home's."""
 
 
-def home_keys(register: Register) -> HomeKeys:
-    spelling = register.spelling
+def home_keys(county: County) -> HomeKeys:
+    spelling = county.spelling
     is_district = spelling.matching("_.*")
     words = spelling.words.keep(
-        ~(spelling.is_unit | is_district | spelling.among(FILLERS | APARTMENT_WORDS | {"BLK"}))
+        ~(county.is_unit | is_district | spelling.among(FILLERS | APARTMENT_WORDS | {"BLK"}))
     )
     name, names = spelling.names(words)
     stem = encode(pc.utf8_slice_codeunits(names, 0, STEM_LETTERS))[0][name]
-    named = spelling.pieces.keep(words.holds(~register.is_county))
+    named = spelling.pieces.keep(words.holds(~county.is_county))
     street, locality, town = (named.nth(place) for place in range(3))
 
     def ends_in(endings: frozenset[str]) -> Mask:
@@ -50,12 +50,11 @@ def home_keys(register: Register) -> HomeKeys:
     is_common = lookup(words.lengths == 1, street, False)
     is_common_street = lookup((words.lengths == 1) & ends_in(STREET_WORDS), street, False)
     needs_town = is_common & lookup(ends_in(THROUGH_ROADS), locality, False)
-    units = spelling.words.keep(spelling.is_unit)
+    units = spelling.words.keep(county.is_unit)
     numbers = spelling.pieces.keep(units.lengths > 0).expand(units)
     unit = numbers.hashes()
     is_apartment = spelling.pieces.holds(spelling.words.holds(spelling.among(APARTMENT_WORDS)))
     by_address = scramble(
-        register.county,
         unit,
         is_apartment,
         lookup(name, street),
@@ -66,12 +65,12 @@ def home_keys(register: Register) -> HomeKeys:
     )
     is_named_house = lookup(ends_in(HOUSE_WORDS) & (words.lengths > 1), street, False) & (locality >= 0)
     # A "House" that has numbered sales is a block of apartments.
-    block = scramble(register.county, lookup(name, street))
+    block = lookup(name, street)
     is_named_house[is_named_house] = ~np.isin(block[is_named_house], block[is_named_house & (unit != 0)])
     return HomeKeys(
         by_address,
-        (street >= 0) & _names_one_home(spelling, is_named_house),
-        scramble(register.eircode, unit, lookup(stem, street)),
+        (street >= 0) & _names_one_home(county, is_named_house),
+        scramble(county.eircode, unit, lookup(stem, street)),
     )
 
 
@@ -79,10 +78,11 @@ def _district(spelling: Spelling, is_district: Mask) -> Codes:
     return lookup(spelling.words.keep(is_district).nth(-1), spelling.pieces.nth(-1))
 
 
-def _names_one_home(spelling: Spelling, is_named_house: Mask) -> Mask:
+def _names_one_home(county: County, is_named_house: Mask) -> Mask:
     """True for "12 Oak Road" and "Apt B"; false for "Block 2, Oak Road" and "Top Flat, 12 Oak Road"."""
+    spelling = county.spelling
     words = spelling.words.keep(~spelling.among(FILLERS))
-    is_unit, is_apartment = spelling.is_unit[words.values], spelling.among(frozenset({"APT"}))[words.values]
+    is_unit, is_apartment = county.is_unit[words.values], spelling.among(frozenset({"APT"}))[words.values]
     of_group = words.follows(spelling.among(GROUP_WORDS)[words.values])
     of_group |= words.follows(of_group & spelling.matching("[A-Z]")[words.values])
     of_apartment = is_unit & words.follows(is_apartment)

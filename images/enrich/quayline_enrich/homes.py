@@ -5,20 +5,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from quayline_enrich.codes import Codes, Mask, changes, connect, group, varies
+from quayline_enrich.county import County
 from quayline_enrich.home_keys import home_keys
-from quayline_enrich.register import Register
 
 
-def find_histories(register: Register, sales: pa.Table) -> tuple[Codes, Codes]:
+def find_histories(county: County) -> tuple[Codes, Codes]:
     """For each sale, the rows of its home's first sale and of the sale before it; -1 where unsure."""
-    home = _find_homes(register)
+    sales, home = county.sales, _find_homes(county)
     first = np.where(home >= 0, np.arange(len(home), dtype=np.int32), -1)
     previous = np.full(len(home), -1, np.int32)
     rows = np.flatnonzero((home >= 0) & (np.bincount(home + 1)[home + 1] > 1))
     resold = (
         sales.select(["date_of_sale", "is_duplicate", "sale_id"])
         .take(rows)
-        .add_column(0, "home", [home[rows]])
+        .add_column(0, "home", pa.array(home[rows]))
     )
     rows = rows[pc.sort_indices(resold, [(name, "ascending") for name in resold.column_names]).to_numpy()]
     day, price = np.asarray(sales["date_of_sale"])[rows], np.asarray(sales["price_eur"])[rows]
@@ -41,14 +41,14 @@ def _latest(marks: Mask) -> Codes:
     return np.maximum.accumulate(np.where(marks, np.arange(len(marks)), 0))
 
 
-def _find_homes(register: Register) -> Codes:
+def _find_homes(county: County) -> Codes:
     """A code for each sale's home, or -1."""
-    keys = home_keys(register)
+    keys = home_keys(county)
     address, addresses = group(keys.by_address)
-    filed = np.flatnonzero(register.eircode >= 0)
+    filed = np.flatnonzero(county.eircode >= 0)
     # An address that was filed with two Eircodes may be two homes, so only the Eircodes can link it.
     judges = filed[keys.is_singled_out[filed]]
-    is_disputed = varies(address[judges], register.eircode[judges], len(addresses))
+    is_disputed = varies(address[judges], county.eircode[judges], len(addresses))
     home = np.where(keys.is_singled_out & ~is_disputed[address], address, -1)
 
     eircode, eircodes = group(keys.by_eircode[filed])

@@ -20,10 +20,6 @@ class Lists:
         codes, distinct = encode(lists.values)
         return Lists(codes, np.asarray(lists.offsets)), distinct
 
-    @staticmethod
-    def of_lengths(values: Codes, lengths: Codes) -> "Lists":
-        return Lists(values, _offsets(lengths))
-
     def decode(self, distinct: pa.Array) -> pa.Array:
         return pa.ListArray.from_arrays(pa.array(self.offsets), distinct.take(pa.array(self.values)))
 
@@ -34,12 +30,12 @@ class Lists:
     def keep(self, wanted: Mask) -> "Lists":
         """Without the codes that are not wanted."""
         kept = wanted.take(self.values)
-        return Lists(self.values.compress(kept), _offsets(kept).take(self.offsets))
+        return Lists(self.values.compress(kept), running_total(kept).take(self.offsets))
 
     def expand(self, inner: "Lists") -> "Lists":
         """With each code replaced by its list in `inner`."""
         lengths = inner.lengths.take(self.values)
-        offsets = _offsets(lengths)
+        offsets = running_total(lengths)
         places = np.repeat(inner.offsets.take(self.values) - offsets[:-1], lengths)
         places += np.arange(len(places), dtype=np.int32)
         return Lists(inner.values.take(places), offsets.take(self.offsets))
@@ -50,10 +46,7 @@ class Lists:
 
     def any(self, marks: Mask) -> Mask:
         """Whether each list has a marked value."""
-        return self.count(marks) > 0
-
-    def count(self, marks: Mask) -> Codes:
-        return np.diff(_offsets(marks).take(self.offsets))
+        return np.diff(running_total(marks).take(self.offsets)) > 0
 
     def follows(self, marks: Mask) -> Mask:
         """Whether each value comes right after a marked one of its own list."""
@@ -70,10 +63,11 @@ class Lists:
     def hashes(self) -> Codes:
         """Equal for equal lists, and 0 for an empty one."""
         places = np.arange(len(self.values), dtype=np.int32) - np.repeat(self.offsets[:-1], self.lengths)
-        return np.diff(_offsets(scramble(self.values, places), np.uint64).take(self.offsets))
+        return np.diff(running_total(scramble(self.values, places), np.uint64).take(self.offsets))
 
 
-def _offsets(lengths: Codes, dtype: Any = np.int32) -> Codes:
-    offsets = np.zeros(len(lengths) + 1, dtype)
-    np.cumsum(lengths, dtype=dtype, out=offsets[1:])
-    return offsets
+def running_total(values: Codes, dtype: Any = np.int32) -> Codes:
+    """The sum before each value, and then the sum of all."""
+    totals = np.zeros(len(values) + 1, dtype)
+    np.cumsum(values, dtype=dtype, out=totals[1:])
+    return totals

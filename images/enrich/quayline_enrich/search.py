@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +16,13 @@ from quayline.arrow import read_parquet
 from quayline.datasets.rppr import SALES
 from quayline.datasets.rppr_places import COUNTIES, ROUTING_KEYS
 from quayline.errors import DataError, UsageError
-from quayline_enrich.codes import Mask, places_in
+from quayline_enrich.codes import THREADS, Mask, places_in
 from quayline_enrich.spelling import Spelling, spell
 from quayline_enrich.vocabulary import FILLERS, STREET_WORDS
 
 Sale = dict[str, Any]
+
+BATCH_ROWS = 1 << 17
 
 _ENDS_IN_EIRCODE = re.compile(rf"(.*?)\b({'|'.join(ROUTING_KEYS)})[ -]?([0-9ACDEFHKNPRTVWXY]{{4}})\W*")
 _NEWEST_FIRST = [("date_of_sale", "descending"), ("sale_id", "ascending")]
@@ -66,7 +70,7 @@ def _matches(sales: pa.Table, query: str) -> Mask:
 def _terms(query: str) -> set[str]:
     """The query's words. A word such as RD stays with the one before it, which it completes."""
     terms: list[str] = []
-    spelling = spell(pa.chunked_array([[query.encode(errors="ignore").decode()]]))
+    spelling = spell(pa.array([query.encode(errors="ignore").decode()]))
     for phrase in _phrases(spelling).to_pylist():
         words = phrase.split()
         for place, word in enumerate(words):
@@ -85,6 +89,12 @@ def _phrases(spelling: Spelling) -> pa.Array:
 
 
 def _has_terms(sales: pa.Table, terms: set[str]) -> Mask:
+    with ThreadPoolExecutor(THREADS) as pool:
+        found = pool.map(partial(_batch_has_terms, terms), sales.to_batches(BATCH_ROWS))
+        return np.concatenate([np.zeros(0, bool), *found])
+
+
+def _batch_has_terms(terms: set[str], sales: pa.RecordBatch) -> Mask:
     spelling = spell(sales["address"])
     phrases = _phrases(spelling)
     wanted = np.ones(len(sales), bool)
@@ -99,5 +109,5 @@ def _has_terms(sales: pa.Table, terms: set[str]) -> Mask:
     return wanted
 
 
-def _equals(column: pa.ChunkedArray, value: str) -> Mask:
+def _equals(column: pa.Array | pa.ChunkedArray, value: str) -> Mask:
     return places_in(column, pa.array([value])) >= 0

@@ -1,19 +1,14 @@
 """The one spelling of an address, however it was cased, accented, punctuated or abbreviated."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from quayline_enrich.codes import Codes, Mask, encode, places_in
-from quayline_enrich.lists import Lists
+from quayline_enrich.lists import Lists, running_total
 from quayline_enrich.vocabulary import SHORT_FORMS
-
-BATCH_ROWS = 1 << 16
-THREADS = 2
 
 _PHRASE_RULES = (
     # A district becomes one word, such as _4_ or _6_W, so that it is never taken for a house number.
@@ -49,18 +44,13 @@ class Spelling:
     def matching(self, pattern: str) -> Mask:
         return np.asarray(pc.match_substring_regex(self.vocabulary, f"^(?:{pattern})$"))
 
-    @cached_property
-    def is_unit(self) -> Mask:
-        """Which words tell a home from its neighbours: numbers, lone letters, and what joins two of them."""
-        return self.matching(r"\d+|[A-Z]|AND|TO")
-
     def names(self, words: Lists) -> tuple[Codes, pa.Array]:
         """A code for each list of words, which is the same for "Oak Wood" and "Oakwood", and their texts."""
         return encode(pc.binary_join(words.decode(self.vocabulary), ""))
 
 
-def spell(addresses: pa.ChunkedArray) -> Spelling:
-    pieces, phrases = _pieces(addresses)
+def spell(addresses: pa.Array) -> Spelling:
+    pieces, phrases = Lists.encode(_pieces(addresses))
     phrases = _rewrite(pc.utf8_upper(phrases), _PHRASE_RULES)
     tokens, distinct_tokens = Lists.encode(pc.utf8_split_whitespace(phrases))
     plain = _rewrite(pc.utf8_normalize(distinct_tokens, "NFD"), _WORD_RULES)
@@ -77,23 +67,15 @@ def _rewrite(phrases: pa.Array, rules: tuple[tuple[str, str], ...]) -> pa.Array:
     return phrases
 
 
-def _pieces(addresses: pa.ChunkedArray) -> tuple[Lists, pa.Array]:
-    """Works in batches, which fit in the processor's cache and reuse each other's memory."""
-    batches = [addresses.slice(start, BATCH_ROWS) for start in range(0, len(addresses) or 1, BATCH_ROWS)]
-    with ThreadPoolExecutor(THREADS) as pool:
-        counts, encoded = zip(*pool.map(_cut, batches), strict=True)
-    pieces = pa.chunked_array(encoded).combine_chunks()
-    return Lists.of_lengths(pieces.indices.to_numpy(), np.concatenate(counts)), pieces.dictionary
-
-
-def _cut(addresses: pa.ChunkedArray) -> tuple[Codes, pa.DictionaryArray]:
-    """How many pieces each address has, and the pieces. Numbers are cut off by adding offsets."""
-    lines = pc.split_pattern(addresses.cast(pa.string()).combine_chunks(), ",")
+def _pieces(addresses: pa.Array) -> pa.Array:
+    """Cuts the numbers off by adding offsets, which copies no text."""
+    lines = pc.split_pattern(addresses, ",")
     parts = pc.ascii_trim_whitespace(lines.values)
     offsets = np.frombuffer(parts.buffers()[1], np.int32, len(parts) + 1)
     digits = np.diff(offsets) - np.asarray(pc.binary_length(pc.ascii_ltrim(parts, "0123456789")))
     numbered = np.flatnonzero(digits > 0)
     offsets = np.sort(np.concatenate([offsets, offsets[numbered] + digits[numbered]]))
     pieces = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), parts.buffers()[2])
-    starts = np.asarray(lines.offsets)
-    return np.diff(starts) + Lists(digits, starts).count(digits > 0), pieces.dictionary_encode()
+    return pa.ListArray.from_arrays(
+        np.asarray(lines.offsets) + running_total(digits > 0)[lines.offsets], pieces
+    )
