@@ -1,17 +1,13 @@
 """Scores the areas and histories of `enrich` on the real register, and measures the step.
 
-    QUAYLINE_TEST_DATA=DIR python benchmarks/enrich_scores.py [--tuning]
+    QUAYLINE_TEST_DATA=DIR python -m benchmarks.enrich_scores [--tuning]
 
 Choose rules by the tuning part alone. The default, the held-out part, is for reporting.
 """
 
 import argparse
-import os
-import statistics
-import subprocess
-import sys
+import shutil
 import tempfile
-import time
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,13 +16,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from benchmarks.measure import QUAYLINE, Contender, compare, print_table, real_data, run_once
 from quayline.arrow import read_parquet
-from quayline.candidates import Staged
-from quayline.datasets.rppr import SALES
+from quayline.datasets.rppr import DATASET, SALES
+from quayline.manifest import part_file
+from quayline.store import Store
 from quayline_enrich.columns import enrich
 
 TUNING_YEAR = 2024
-RUNS = 5
 
 
 @dataclass(frozen=True)
@@ -101,47 +98,46 @@ def history_scores(sales: pa.Table, tuning: bool = False) -> dict[str, Score]:
     }
 
 
-def quayline(data: str, *arguments: str) -> tuple[Path, float, float]:
-    """The path that a step printed, its seconds, and its peak memory in MB."""
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "quayline", *arguments, f"--data-dir={data}"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as step:
-        printed = step.stdout.read().strip()
-        _, status, usage = os.wait4(step.pid, 0)
-    if status:
-        sys.exit(f"`quayline {arguments[0]}` failed.")
-    return Path(printed), time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--tuning", action="store_true", help="score the tuning part")
     tuning = parser.parse_args().tuning
-    register = Path(os.environ.get("QUAYLINE_TEST_DATA", "")) / "register" / "PPR-ALL.zip"
-    if not register.exists():
-        sys.exit("Set QUAYLINE_TEST_DATA to a folder that holds register/PPR-ALL.zip.")
+    register = real_data() / "register" / "PPR-ALL.zip"
 
     with tempfile.TemporaryDirectory() as data:
-        quayline(data, "fetch", "rppr", f"--source={register}")
-        quayline(data, "process", "rppr")
-        runs = []
-        for number in range(RUNS):
-            runs.append(quayline(data, "enrich", "rppr"))
-            # With its output gone, the step has to do the work again.
-            output = Staged.at(runs[-1][0])
-            folder = output.folder.rename(Path(data) / f"run-{number}")
-        sales = read_parquet(folder / output.candidate.parts[0].file, SALES)
+        store = Store(Path(data), DATASET)
 
-    print(f"{len(sales):,} sales, {'tuning' if tuning else 'held-out'} part")
-    for name, score in area_scores(sales, tuning).items():
-        print(f"area, {name}: {score.precision:.2%} right, {score.coverage:.2%} of {score.wanted:,} covered")
-    for name, score in history_scores(sales, tuning).items():
-        print(
-            f"history, {name}: precision {score.precision:.2%}, "
-            f"recall {score.recall:.2%} of {score.wanted:,} pairs"
+        def command(step: str, *options: str) -> list[str]:
+            return [*QUAYLINE, step, "rppr", f"--data-dir={data}", *options]
+
+        def forget_output() -> None:
+            for folder in store.staged_outputs("enrich"):
+                shutil.rmtree(folder)
+
+        run_once(Contender("fetch", command("fetch", f"--source={register}")))
+        run_once(Contender("process", command("process")))
+        compare(
+            "Enriching the register", [Contender("`quayline enrich rppr`", command("enrich"), forget_output)]
         )
-    _, seconds, megabytes = zip(*runs, strict=True)
-    print(f"enrich: {statistics.median(seconds):.2f} s (median of {RUNS}), {max(megabytes):.0f} MB")
+        sales = read_parquet(store.staged_outputs("enrich")[-1] / part_file(SALES.name, ""), SALES)
+
+    part = "tuning" if tuning else "held-out"
+    print_table(
+        f"Areas, {part} part",
+        ["", "Right", "Covered", "Sales"],
+        [
+            [name, f"{score.precision:.2%}", f"{score.coverage:.2%}", f"{score.wanted:,}"]
+            for name, score in area_scores(sales, tuning).items()
+        ],
+    )
+    print_table(
+        f"Histories, {part} part",
+        ["", "Precision", "Recall", "Pairs"],
+        [
+            [name, f"{score.precision:.2%}", f"{score.recall:.2%}", f"{score.wanted:,}"]
+            for name, score in history_scores(sales, tuning).items()
+        ],
+    )
 
 
 if __name__ == "__main__":

@@ -43,6 +43,7 @@ def test_one_home(first, second):
         ("Apt 1, 12 Main Street, Mallow", "Apts 1-12 Main Street, Mallow"),
         ("Apt 12, Main Street, Mallow", "12 Main Street, Mallow"),
         ("Apt 4, Block A, The Mill, Mallow", "Apt 4, Block B, The Mill, Mallow"),
+        ("2 Church Road, Ballyheron", "2 Church Road, Ballytern"),
         ("Site 4, Heron Park, Mallow", "4 Heron Park, Mallow"),
         (sale("1 Heron Park, Mallow", "P51A001"), sale("2 Heron Park, Mallow", "P51A001")),
         (sale("1 Heron Park, Mallow", "P51A001"), sale("1 Heron Park, Mallow", "P51A002")),
@@ -105,3 +106,8 @@ def test_a_duplicate_row_is_no_resale_and_is_never_the_sale_before():
 def test_an_address_sold_twice_in_a_day_at_two_prices_is_several_homes():
     flat = sale("1 Heron Park, Mallow", date_of_sale=datetime.date(2015, 1, 1))
     assert links(flat, flat, flat["address"]) == [(None, None)] * 3
+
+
+def test_so_is_one_sold_three_times_in_a_day():
+    flat = sale("1 Heron Park, Mallow", date_of_sale=datetime.date(2015, 1, 1), price_eur=100_000)
+    assert links(flat, flat, flat) == [(None, None)] * 3

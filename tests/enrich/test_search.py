@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -9,6 +7,7 @@ from quayline.datasets.rppr import SALES
 from quayline_enrich.columns import enrich
 from quayline_enrich.search import search
 from tests.enrich.invented import sale, table
+from tests.support.cli import Quayline
 
 SOLD = [
     sale("4 Heronbury Road, Sandyside", county="Dublin", dublin_district="4"),
@@ -29,8 +28,7 @@ def register(tmp_path_factory):
 
 
 def command(data, *arguments):
-    line = [sys.executable, "-m", "quayline", "search", *arguments, f"--data-dir={data}"]
-    return subprocess.run(line, capture_output=True, text=True)
+    return Quayline(data)("search", *arguments, expect=None)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +82,7 @@ def test_text_shows_history_and_doubts_and_says_what_it_left_out(register):
 
 def test_no_match_is_no_error(register):
     done = command(register.parents[1], "heronbury", "--county=Mayo", "--json")
-    assert (done.returncode, done.stdout) == (0, "[]\n")
+    assert (done.code, done.stdout) == (0, "[]\n")
     assert "No sale matches" in done.stderr
 
 
@@ -94,7 +92,7 @@ def test_no_match_is_no_error(register):
 )
 def test_bad_usage(register, arguments, message):
     done = command(register.parents[1], *arguments)
-    assert done.returncode == 2
+    assert done.code == 2
     assert message in done.stderr
 
 
@@ -103,5 +101,5 @@ def test_a_missing_or_damaged_register_names_the_fix(tmp_path):
     (tmp_path / "processed").mkdir()
     (tmp_path / "processed" / "processed_data.parquet").write_text("not Parquet")
     for done in (missing, command(tmp_path, "heronbury")):
-        assert done.returncode == 65
+        assert done.code == 65
         assert "quayline run rppr" in done.stderr

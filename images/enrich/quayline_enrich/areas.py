@@ -31,7 +31,7 @@ def find_areas(county: County, national_counts: Codes) -> Codes:
     `national_counts` holds how many sales each key was filed with, in all counties.
     """
     names, words = _names_and_words(county)
-    place, samples = group(*names)
+    place, samples = group(*names, *words)
     names, words = names[:, samples], words[:, samples]
 
     filed = np.flatnonzero(county.routing_key >= 0)

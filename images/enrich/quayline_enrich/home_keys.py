@@ -17,7 +17,10 @@ from quayline_enrich.vocabulary import (
     THROUGH_ROADS,
 )
 
-STEM_LETTERS = 5
+# Enough to get past BALLY and CASTLE, and to forgive a slip or an addition at the end.
+LOCALITY_LETTERS = 8
+# Beside an Eircode, less of the address has to agree.
+STREET_LETTERS = 5
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,10 @@ def home_keys(county: County) -> HomeKeys:
         ~(county.is_unit | is_district | spelling.among(FILLERS | APARTMENT_WORDS | {"BLK"}))
     )
     name, names = spelling.names(words)
-    stem = encode(pc.utf8_slice_codeunits(names, 0, STEM_LETTERS))[0][name]
+    stem, short_stem = (
+        encode(pc.utf8_slice_codeunits(names, 0, letters))[0][name]
+        for letters in (LOCALITY_LETTERS, STREET_LETTERS)
+    )
     named = spelling.pieces.keep(words.holds(~county.is_county))
     street, locality, town = (named.nth(place) for place in range(3))
 
@@ -48,7 +54,7 @@ def home_keys(county: County) -> HomeKeys:
 
     # Many estates have "The Green", and many towns a "Main Street".
     is_common = lookup(words.lengths == 1, street, False)
-    is_common_street = lookup((words.lengths == 1) & ends_in(STREET_WORDS), street, False)
+    is_common_street = lookup((words.lengths == 1) & ends_in(STREET_WORDS | HOUSE_WORDS), street, False)
     needs_town = is_common & lookup(ends_in(THROUGH_ROADS), locality, False)
     units = spelling.words.keep(county.is_unit)
     numbers = spelling.pieces.keep(units.lengths > 0).expand(units)
@@ -70,7 +76,7 @@ def home_keys(county: County) -> HomeKeys:
     return HomeKeys(
         by_address,
         (street >= 0) & _names_one_home(county, is_named_house),
-        scramble(county.eircode, unit, lookup(stem, street)),
+        scramble(county.eircode, unit, lookup(short_stem, street)),
     )
 
 

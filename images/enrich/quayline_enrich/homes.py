@@ -29,8 +29,9 @@ def find_histories(county: County) -> tuple[Codes, Codes]:
     first[rows] = rows[home_start]
     previous[rows] = np.where(day_start > home_start, rows[day_start[day_start - 1]], -1)
 
-    # Sold twice in a day at two prices: several homes share this address.
-    is_shared = ~starts_day & changes(price)
+    # Sold twice in a day at two prices, or three times at one: several homes share this address.
+    nth_that_day = np.arange(len(rows)) - day_start + 1
+    is_shared = (nth_that_day > 2) | ((nth_that_day == 2) & changes(price))
     shared = rows[np.isin(home_start, home_start[is_shared])]
     first[shared] = previous[shared] = -1
     return first, previous
