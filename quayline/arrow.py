@@ -2,6 +2,8 @@
 
 import importlib.abc
 import sys
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -51,29 +53,42 @@ def read_parquet(path: Path, table: Table, columns: list[str] | None = None) -> 
         return file.read(columns)
 
 
-def write_parquet(path: Path, table: Table, rows: pa.Table) -> None:
-    """Writes `rows` in the declared order and types. A text column may be given as a dictionary."""
+def write_parquet(path: Path, table: Table, rows: pa.Table | Iterable[pa.Table]) -> None:
+    """Writes rows in the declared order and types. A text column may be given as a dictionary.
+
+    Given in pieces, at least one and all of the same types, each is written while the next is made.
+    """
+    pieces = (_conform(piece, table) for piece in ([rows] if isinstance(rows, pa.Table) else rows))
+    first = next(pieces)
+    # Mostly distinct text gains nothing from a dictionary or from statistics, and both take time.
+    repetitive = [column.name for column in table.columns if column.type != "text" or column.values]
+    with pq.ParquetWriter(
+        path,
+        first.schema,
+        compression="zstd",
+        use_dictionary=repetitive,
+        write_statistics=repetitive,
+        write_batch_size=8192,
+        store_schema=False,
+    ) as writer:
+        for piece in chain([first], pieces):
+            writer.write_table(piece, ROW_GROUP_ROWS)
+
+
+def _conform(rows: pa.Table, table: Table) -> pa.Table:
     columns = [
         values if pa.types.is_dictionary(values.type) else values.cast(field.type)
         for field, values in zip(arrow_schema(table), rows.select(table.names).columns, strict=True)
     ]
-    free_text = {column.name for column in table.columns if column.type == "text" and not column.values}
-    pq.write_table(
-        pa.table(columns, names=table.names),
-        path,
-        compression="zstd",
-        row_group_size=ROW_GROUP_ROWS,
-        # Mostly distinct text gains nothing from a dictionary or from statistics, and both take time.
-        use_dictionary=[name for name in table.names if name not in free_text],
-        write_statistics=[name for name in table.names if name not in free_text],
-        store_schema=False,
-    )
+    return pa.table(columns, names=table.names)
 
 
-def write_part(folder: Path, table: Table, rows: pa.Table, partition: str = "") -> Part:
+def write_part(folder: Path, table: Table, rows: pa.Table | Iterable[pa.Table], partition: str = "") -> Part:
     """Writes one file of a candidate."""
     path = folder / part_file(table.name, partition)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_parquet(path, table, rows)
-    newest = pc.max(rows[table.time_column]).as_py() if table.time_column else None
-    return Part(table.name, partition, sha256(path), len(rows), newest.isoformat() if newest else None)
+    with pq.ParquetFile(path) as file:
+        newest = pc.max(file.read([table.time_column])[0]).as_py() if table.time_column else None
+        count = file.metadata.num_rows
+    return Part(table.name, partition, sha256(path), count, newest.isoformat() if newest else None)

@@ -2,8 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.support.cli import Quayline
+from tests.support.postgres import database, postgres  # noqa: F401
 from tests.support.server import Server
 
 # Whatever the caller's shell sets, no test may reach a real source or a real database.
@@ -33,6 +35,13 @@ def server():
         yield running
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "real_data" in item.fixturenames:
+            item.add_marker("real_data")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     """With QUAYLINE_TEST_STRICT, a test that was selected and then skipped has failed."""
@@ -41,3 +50,8 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "failed"
         report.longrepr = f"This test should have run. {report.longrepr}"
     return report
+
+
+# The same examples on every run, however busy the machine.
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")

@@ -93,7 +93,7 @@ SALES = Table(
         Column(
             "is_price_outlier",
             "boolean",
-            "Under a tenth of its county's median price that year, or over 20 times it (10 times if new). "
+            "Under a tenth of its county's median full price that year, or over 20 times it (10 times if new). "
             "Some are real mansions.",
         ),
         Column(

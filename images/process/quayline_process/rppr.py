@@ -29,7 +29,7 @@ def run(task: Task) -> Result:
         full, *years = ((file.covers.get("year", 0), _located(task.store, file)) for file in fetch.files)
         register = read_register(*full[1], dict(years))
         write_rejects(draft / REJECTS, register.rejects)
-        return [write_part(draft, SALES, register.sales)], register.tally
+        return [write_part(draft, SALES, register.sales_by_year)], register.tally
 
     return stage_snapshot(task, fetch, build)
 
@@ -52,9 +52,9 @@ def convert(store: Store, file: Path | None, output: Path) -> Result:
             log.warning("%s rows were rejected: see %s", f"{len(register.rejects):,}", commit(draft, rejects))
         else:
             rejects.unlink(missing_ok=True)
-        write_parquet(draft, SALES, register.sales)
+        write_parquet(draft, SALES, register.sales_by_year)
         commit(draft, output)
-    return Result(str(output), len(register.sales), changed=True)
+    return Result(str(output), register.tally.kept, changed=True)
 
 
 def _is_own_file(path: Path) -> bool:

@@ -18,9 +18,10 @@ from quayline.rejects import Reject
 from quayline_process.register.header import Header, find_header, split_line
 from quayline_process.text import encoding_of
 
-MAX_FIELD_CHARACTERS = 1000
+MAX_FIELD_BYTES = 1000
 MAX_LINE_BYTES = 1 << 20
-MAX_MISSHAPEN_ROWS = 100_000
+MAX_ROWS = 12_000_000
+MAX_BAD_ROWS = 100_000
 
 _REPETITIVE = pa.dictionary(pa.int32(), pa.string())
 
@@ -48,9 +49,14 @@ class RegisterFile:
         types = dict.fromkeys(header.fields, _REPETITIVE) | dict.fromkeys(("address", "eircode"), pa.string())
         irregular: dict[int, str] = {}
 
+        irregular_bytes = 0
+
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            nonlocal irregular_bytes
             irregular[row.number - header.lines_to_skip - 1] = row.text
-            return "skip" if len(irregular) <= MAX_MISSHAPEN_ROWS else "error"
+            irregular_bytes += len(row.text)
+            within = len(irregular) <= MAX_BAD_ROWS and irregular_bytes <= MAX_BAD_ROWS * MAX_FIELD_BYTES
+            return "skip" if within else "error"
 
         with _reading(self.path, self.name) as stream:
             reader = pyarrow.csv.open_csv(
@@ -74,9 +80,13 @@ class RegisterFile:
             for batch in reader:
                 skipped = [row for row in irregular if row >= next_row]
                 rows = np.arange(next_row, next_row + len(batch) + len(skipped), dtype=np.int32)
-                rows = np.setdiff1d(rows, skipped, assume_unique=True)[: len(batch)]
+                rows = (rows[~np.isin(rows, skipped)] if skipped else rows)[: len(batch)]
                 if len(rows):
                     next_row = int(rows[-1]) + 1
+                    if next_row > MAX_ROWS:
+                        raise DataError(
+                            f"{self.name} has over {MAX_ROWS:,} rows, the limit. Check what it is."
+                        )
                     yield batch.append_column("row", pa.array(rows, pa.int32()))
 
         schema = pa.schema([*((field, types[field]) for field in header.fields), ("row", pa.int32())])
@@ -137,7 +147,7 @@ def _reading(path: Path, name: str) -> Iterator[IO[bytes]]:
         elif "straddl" in str(error):
             problem = f"has a row of over {MAX_LINE_BYTES:,} bytes. Look for an unclosed quotation mark"
         elif "Expected" in str(error):
-            problem = f"has over {MAX_MISSHAPEN_ROWS:,} rows that do not fit its header. Download it again"
+            problem = f"has too many rows that do not fit its header (the limit is {MAX_BAD_ROWS:,}). Download it again"
         elif "Empty CSV" in str(error) or "skip" in str(error):
             problem = "has a header but no sales. Download it again"
         else:

@@ -1,6 +1,7 @@
 """Turns a register file's cells into typed values, and sets aside the rows that have none."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -14,7 +15,7 @@ from quayline.errors import DataError
 from quayline.rejects import Reject
 from quayline_process.register import categories
 from quayline_process.register.categories import BLANK, UNKNOWN
-from quayline_process.register.cells import MAX_FIELD_CHARACTERS, RegisterFile
+from quayline_process.register.cells import MAX_BAD_ROWS, MAX_FIELD_BYTES, RegisterFile
 from quayline_process.register.dates import demand_day_first, parse_date
 from quayline_process.register.header import TITLES
 from quayline_process.register.places import tidy_addresses, tidy_eircodes
@@ -45,7 +46,8 @@ class Filed:
 def read_filed(path: Path, name: str) -> Filed:
     file = RegisterFile.open(path, name)
     reasons: dict[int, str] = {}
-    cells = pa.Table.from_batches(map(_tidy, file.batches(reasons)))
+    with ThreadPoolExecutor(1) as pool:
+        cells = pa.Table.from_batches(pool.map(_tidy, file.batches(reasons)))
     repetitive = {
         field: cells[field].combine_chunks()
         for field in file.header.fields
@@ -54,37 +56,47 @@ def read_filed(path: Path, name: str) -> Filed:
     values = {field: _parse(file, field, texts) for field, texts in repetitive.items() if field in TITLES}
 
     lengths = {
-        field: np.asarray(pc.utf8_length(cells[field]).fill_null(0)) for field in ("address", "eircode")
+        field: np.asarray(pc.binary_length(cells[field]).fill_null(0)) for field in ("address", "eircode")
     }
-    is_bad = (lengths["address"] == 0) | (np.maximum(*lengths.values()) > MAX_FIELD_CHARACTERS)
-    for field in values.keys() - _OPTIONAL:
+    is_bad = (lengths["address"] == 0) | (np.maximum(*lengths.values()) > MAX_FIELD_BYTES)
+    required = [field for field in values if field not in _OPTIONAL]
+    for field in required:
         is_bad |= values[field] < 0
-    bad_values = {field: column[is_bad].tolist() for field, column in values.items()}
-    for index, row in enumerate(cells.filter(is_bad).to_pylist()):
-        if reason := _reason(file, row, {field: column[index] for field, column in bad_values.items()}):
+    bad_rows = np.flatnonzero(is_bad)[: MAX_BAD_ROWS + 1]
+    for index, row in zip(bad_rows, cells.filter(is_bad)[: len(bad_rows)].to_pylist(), strict=True):
+        if reason := _reason(file, row, [field for field in required if values[field][index] < 0]):
             reasons[row["row"]] = reason
+    if len(bad_rows) > MAX_BAD_ROWS or len(bad_rows) == len(cells):
+        first = "".join(
+            f" On line {r.place}, {r.reason}." for r in file.rejects(dict(sorted(reasons.items())[:1]))
+        )
+        problem = (
+            f"over {MAX_BAD_ROWS:,} rows that cannot" if len(bad_rows) > MAX_BAD_ROWS else "no sale that can"
+        )
+        raise DataError(f"{name} has {problem} be read.{first} Correct it, or download it again.")
 
     values.setdefault("postal_code", np.full(len(cells), BLANK, np.int8))
     rows = pa.table({field: cells[field] if field in lengths else values[field] for field in TITLES})
-    filed = Filed(
+    return Filed(
         rows.filter(~is_bad) if is_bad.any() else rows,
         file.rejects(reasons),
         [f"{name}: {surprise}" for surprise in _surprises(file, repetitive, values, is_bad)],
     )
-    if not filed.rows:
-        first = next((f" On line {r.place}, {r.reason}." for r in filed.rejects), "")
-        raise DataError(f"{name} has no sale that can be read.{first} Correct it, or download it again.")
-    return filed
 
 
 def _tidy(batch: pa.RecordBatch) -> pa.RecordBatch:
     columns = dict(zip(batch.column_names, batch.columns, strict=True))
-    addresses = columns["address"]
+    columns["address"] = tidy_addresses(columns["address"])
+    has_eircodes = "eircode" in columns
     columns["eircode"] = (
-        tidy_eircodes(columns["eircode"]) if "eircode" in columns else pa.nulls(len(batch), pa.string())
+        tidy_eircodes(columns["eircode"]) if has_eircodes else pa.nulls(len(batch), pa.string())
     )
-    columns["address"] = tidy_addresses(addresses)
-    return pa.record_batch(columns)
+    tidied = pa.record_batch(columns)
+    if pc.min(pc.binary_length(columns["address"])).as_py() != 0:
+        return tidied
+    # Empty rows are no sales.
+    texts = (cells.cast(pa.string()) for cells in batch.drop_columns("row").columns)
+    return tidied.filter(pc.not_equal(pc.utf8_trim_whitespace(pc.binary_join_element_wise(*texts, "")), ""))
 
 
 def _parse(file: RegisterFile, field: str, cells: pa.DictionaryArray) -> NDArray[np.integer]:
@@ -103,21 +115,17 @@ def _parse(file: RegisterFile, field: str, cells: pa.DictionaryArray) -> NDArray
     return numbers.take(np.asarray(cells.indices, np.int32))
 
 
-def _reason(file: RegisterFile, row: dict[str, str], values: dict[str, int]) -> str | None:
-    """None for an empty row or a repeated header, which is no sale."""
-    texts = [(row[field] or "").strip() for field in file.header.fields]
-    if not any(texts) or all(
-        row[field].strip() == file.header.title_of(field) for field in ("county", "price")
-    ):
+def _reason(file: RegisterFile, row: dict[str, str], unread: list[str]) -> str | None:
+    """None for a repeated header, as files that were joined have."""
+    if all(row[field].strip() == file.header.title_of(field) for field in ("county", "price")):
         return None
-    if max(map(len, texts)) > MAX_FIELD_CHARACTERS:
-        return f"a field is longer than {MAX_FIELD_CHARACTERS:,} characters"
+    if any(len((row[field] or "").encode()) > MAX_FIELD_BYTES for field in file.header.fields):
+        return f"a field is longer than {MAX_FIELD_BYTES:,} bytes"
     faults = [
         f"{TITLES[field]} {row[field]!r} is not understood"
         if row[field].strip()
         else f"{TITLES[field]} is empty"
-        for field, value in values.items()
-        if value < 0 and field not in _OPTIONAL
+        for field in unread
     ]
     return "; ".join(faults) or "Address is empty"
 

@@ -5,6 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from quayline.datasets.rppr_places import COUNTIES
+
 Flags = NDArray[np.bool_]
 Cents = NDArray[np.int64]
 
@@ -42,17 +44,16 @@ def vat_per_mille(days: NDArray[np.datetime64], cents: Cents, vat_exclusive: Fla
     return rates
 
 
-def county_year_medians(
-    days: NDArray[np.datetime64], counties: NDArray[np.int8], gross: Cents
-) -> NDArray[np.float64]:
-    """For each sale, the median price of its county in its year."""
-    groups = days.astype("datetime64[Y]").astype(np.int64) << 5 | counties
-    prices = np.sort(groups << 41 | gross) & (1 << 41) - 1
-    counts = np.bincount(groups)
-    starts = np.cumsum(counts) - counts
-    middle = [prices[(starts + half).clip(0, len(prices) - 1)] for half in ((counts - 1) // 2, counts // 2)]
-    medians: NDArray[np.float64] = ((middle[0] + middle[1]) / 2)[groups]
-    return medians
+def county_medians(counties: NDArray[np.int8], gross: Cents, is_full_price: Flags) -> NDArray[np.float64]:
+    """For each of one year's sales, the median full price in its county; NaN where there is none."""
+    counted = counties[is_full_price].astype(np.int64)
+    prices = np.sort(counted << 48 | gross[is_full_price]) & (1 << 48) - 1
+    counts = np.bincount(counted, minlength=len(COUNTIES))
+    present = counts > 0
+    starts, counts = (np.cumsum(counts) - counts)[present], counts[present]
+    medians = np.full(len(COUNTIES), np.nan)
+    medians[present] = (prices[starts + (counts - 1) // 2] + prices[starts + counts // 2]) / 2
+    return medians[counties]
 
 
 def is_price_outlier(gross: Cents, medians: NDArray[np.float64], is_new: Flags) -> Flags:

@@ -34,17 +34,13 @@ class Identities:
     """Equals the row before it in every field."""
 
 
-def identify(rows: pa.Table, capitals: pa.ChunkedArray) -> Identities:
+def identify(rows: pa.RecordBatch, capitals: pa.StringArray) -> Identities:
     """A sale's id is the XXH3 hash of its address in ASCII upper case, seeded with its day, county and
     cents. Rows that share all four are numbered in the order of their other fields."""
     day, county, cents = (np.asarray(rows[field]).astype(np.uint64) for field in ("date", "county", "price"))
     seeds = day << np.uint64(45) | county << np.uint64(40) | cents
-    hashes = np.empty(len(rows), np.uint64)
-    start = 0
-    for chunk in capitals.cast(pa.binary()).chunks:
-        span = slice(start, start := start + len(chunk))
-        texts = chunk.to_numpy(zero_copy_only=False).tolist()
-        hashes[span] = np.fromiter(map(xxh3_64_intdigest, texts, seeds[span].tolist()), np.uint64, len(chunk))
+    texts = capitals.cast(pa.binary()).to_numpy(zero_copy_only=False).tolist()
+    hashes = np.fromiter(map(xxh3_64_intdigest, texts, seeds.tolist()), np.uint64, len(rows))
 
     deals = np.unique(seeds, return_inverse=True)[1].astype(np.uint64)
     ranks = deals << np.uint64(32) | hashes >> np.uint64(32)

@@ -62,12 +62,12 @@ def routing_keys(eircodes: pa.StringArray) -> NDArray[np.int16]:
 
 
 def dublin_districts(
-    in_dublin: NDArray[np.bool_], keys: NDArray[np.int16], capitals: pa.ChunkedArray, postal: NDArray[np.int8]
+    in_dublin: NDArray[np.bool_], keys: NDArray[np.int16], capitals: pa.StringArray, postal: NDArray[np.int8]
 ) -> NDArray[np.int8]:
     """Each sale's place in DUBLIN_DISTRICTS, or -1. `capitals` are the addresses in upper case."""
     districts = np.where(in_dublin, _DISTRICT_OF_KEY[keys], -1).astype(np.int8)
     keyless = in_dublin & (keys < 0)
-    found = pc.extract_regex(capitals.filter(keyless).combine_chunks(), _DISTRICT)
+    found = pc.extract_regex(capitals.filter(keyless), _DISTRICT)
     names = pc.binary_join_element_wise(found.field("named"), found.field("short"), "")
     named = _numbers(pc.index_in(names, _DISTRICTS)).clip(max=DUBLIN_DISTRICTS.index("6W"))
     districts[keyless] = np.where(named >= 0, named, postal[keyless].clip(min=-1))

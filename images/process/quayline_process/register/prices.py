@@ -19,19 +19,24 @@ def _form(group_mark: str, decimal_mark: str) -> re.Pattern[str]:
 
 _DECIMAL_POINT = _form(",", ".")
 _DECIMAL_COMMA = _form(".", ",")
-_NO_MARKS = str.maketrans("", "", ",. '\xa0\u202f\u2019")
+_NOT_DIGIT = re.compile(r"\D")
 
 
 def _cents(text: str, form: re.Pattern[str]) -> int | None:
     if not (found := form.fullmatch(text)):
         return None
-    whole, fraction = found.groups("")
-    cents = float(f"0.{fraction}") * 100
-    # A program that held the price as a float may have added noise, but no more.
-    if abs(cents - round(cents)) > 0.001:
+    whole, fraction = found.groups("00")
+    cents = int(fraction.ljust(2, "0")) if len(fraction) <= 2 else _denoised(fraction)
+    if cents is None:
         return None
-    total = int(whole.translate(_NO_MARKS)) * 100 + round(cents)
+    total = int(_NOT_DIGIT.sub("", whole)) * 100 + cents
     return total if total < MAX_CENTS else None
+
+
+def _denoised(fraction: str) -> int | None:
+    """A program that held the price as a float may have added noise, but never part of a cent."""
+    cents = float(f"0.{fraction}") * 100
+    return round(cents) if abs(cents - round(cents)) < 0.001 else None
 
 
 def parse_prices(texts: Sequence[str], name: str) -> list[int | None]:

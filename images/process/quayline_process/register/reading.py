@@ -1,29 +1,36 @@
 """Reads one register file, or a full one with some years' files laid over it."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 import quayline.arrow  # noqa: F401  Spares the import of pandas.
 from quayline.candidates import Tally
 from quayline.errors import DataError
 from quayline.rejects import Reject
 from quayline_process.register.filed import read_filed
-from quayline_process.register.sales import sales_table
+from quayline_process.register.sales import sales_by_year, years_of
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Register:
-    sales: pa.Table
+    filed: pa.Table
     rejects: list[Reject]
     tally: Tally
+
+    @property
+    def sales_by_year(self) -> Iterator[pa.Table]:
+        return sales_by_year(self.filed)
+
+    @property
+    def sales(self) -> pa.Table:
+        return pa.concat_tables(self.sales_by_year)
 
 
 def read_register(path: Path, name: str, years: Mapping[int, tuple[Path, str]] | None = None) -> Register:
@@ -32,9 +39,9 @@ def read_register(path: Path, name: str, years: Mapping[int, tuple[Path, str]] |
     rows = files[0].rows
     for year, (year_path, year_name) in (years or {}).items():
         files.append(read_filed(year_path, year_name))
-        if strays := np.count_nonzero(_years(files[-1].rows) != year):
+        if strays := np.count_nonzero(years_of(files[-1].rows) != year):
             raise DataError(f"{year_name} has {strays:,} sales that are not of {year}. Fetch the full file.")
-        rows = pa.concat_tables([rows.filter(_years(rows) != year), files[-1].rows])
+        rows = pa.concat_tables([rows.filter(years_of(rows) != year), files[-1].rows])
 
     rejects = [reject for file in files for reject in file.rejects]
     surprises = [surprise for file in files for surprise in file.surprises]
@@ -43,8 +50,4 @@ def read_register(path: Path, name: str, years: Mapping[int, tuple[Path, str]] |
     for reject in rejects[:5]:
         log.warning("Rejected line %d of %s: %s", reject.place, reject.source, reject.reason)
     tally = Tally(len(rows) + len(rejects), len(rows), len(rejects), surprises=surprises)
-    return Register(sales_table(rows), rejects, tally)
-
-
-def _years(rows: pa.Table) -> NDArray[np.int64]:
-    return np.asarray(rows["date"]).astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
+    return Register(rows, rejects, tally)

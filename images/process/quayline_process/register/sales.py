@@ -1,6 +1,7 @@
 """Builds the `sales` table from what was filed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -14,16 +15,34 @@ from quayline_process.register.identity import identify
 from quayline_process.register.places import dublin_districts, routing_keys
 
 
-def sales_table(filed: pa.Table) -> pa.Table:
-    """`filed` is `Filed.rows`. The same rows give the same table, in whatever order they come."""
+def sales_by_year(filed: pa.Table) -> Iterator[pa.Table]:
+    """`filed` is `Filed.rows`. The same rows give the same table, in whatever order they come.
+
+    No id or flag looks beyond its year, so years are built side by side while earlier ones are written.
+    """
+    years = years_of(filed)
+
+    def build(year: int) -> pa.Table:
+        return _sales_of_year(filed.filter(years == year).combine_chunks().to_batches()[0])
+
+    with ThreadPoolExecutor(2) as pool:
+        yield from pool.map(build, np.flatnonzero(np.bincount(years)))
+
+
+def years_of(filed: pa.Table) -> NDArray[np.int16]:
+    days = np.asarray(filed["date"])
+    calendar = np.arange(days.max() + 1).astype("datetime64[D]").astype("datetime64[Y]").astype(np.int16)
+    return (calendar + 1970).take(days)
+
+
+def _sales_of_year(filed: pa.RecordBatch) -> pa.Table:
     capitals = pc.ascii_upper(filed["address"])
     keys = routing_keys(filed["eircode"])
     in_dublin = np.asarray(filed["county"]) == COUNTIES.index("Dublin")
     districts = dublin_districts(in_dublin, keys, capitals, np.asarray(filed["postal_code"]))
     identities = identify(filed, capitals)
-    del capitals
 
-    rows = filed.take(identities.order).combine_chunks()
+    rows = filed.take(identities.order)
     days = np.asarray(rows["date"]).astype("datetime64[D]")
     counties, cents = np.asarray(rows["county"]), np.asarray(rows["price"])
     not_full_price, vat_exclusive, is_new = (
@@ -32,9 +51,9 @@ def sales_table(filed: pa.Table) -> pa.Table:
     )
     vat = flags.vat_per_mille(days, cents, vat_exclusive)
     gross = flags.with_vat(cents, vat)
-    medians = flags.county_year_medians(days, counties, gross)
+    medians = flags.county_medians(counties, gross, ~not_full_price)
     is_outlier = flags.is_price_outlier(gross, medians, is_new)
-    addresses = rows["address"].chunk(0)
+    addresses = rows["address"]
     is_bulk = flags.is_bulk(identities.deals, identities.is_copy, addresses, cents, gross, medians, is_new)
 
     columns = {

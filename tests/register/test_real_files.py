@@ -1,0 +1,107 @@
+import duckdb
+import pyarrow.compute as pc
+import pytest
+
+from quayline.errors import DataError
+from quayline_process.register.reading import read_register
+from tests.support.cli import Quayline
+
+
+@pytest.fixture(scope="module")
+def query(real_data, tmp_path_factory):
+    quayline = Quayline(tmp_path_factory.mktemp("data"))
+    published = quayline("run", "rppr", "--source", real_data / "register/PPR-ALL.zip").path
+    assert (quayline.data / "releases/rppr/latest/rejects.csv").read_text("utf-8-sig").count("\n") == 1
+    connection = duckdb.connect()
+    connection.read_parquet(str(published)).create_view("sales")
+    connection.read_csv(str(published.with_suffix(".csv"))).create_view("spreadsheet")
+    return lambda sql: connection.sql(sql).fetchall()
+
+
+@pytest.mark.parametrize("table", ["sales", "spreadsheet"])
+def test_every_row_and_cent(query, table):
+    figures = f"select count(*), count(distinct sale_id), sum(round(price_eur * 100)::bigint) from {table}"
+    assert query(figures) == [(778_296, 778_296, 24_537_775_344_368)]
+
+
+@pytest.mark.parametrize(
+    ("condition", "rows"),
+    [
+        ("date_of_sale between '2010-01-01' and '2026-03-27'", 778_296),
+        ("not_full_market_price", 39_662),
+        ("vat_exclusive", 135_078),
+        ("is_new", 137_410),
+        ("is_new and not vat_exclusive", 2_332),
+        ("size_band is not null", 52_843),
+        ("eircode is not null", 228_431),
+        ("eircode is not null and routing_key is null", 290),
+        ("vat_rate = 0.09", 163),
+        ("address like '-%'", 2),
+        ("regexp_matches(address, '&#?\\w+;|  ')", 0),
+        # 1,044 to the byte, and three that differ only in their spaces.
+        ("is_duplicate", 1_047),
+        ("is_bulk", 25_921),
+        ("is_price_outlier", 5_295),
+        ("is_market_sale", 712_659),
+    ],
+)
+def test_counts(query, condition, rows):
+    assert query(f"select count(*) from sales where {condition}") == [(rows,)]
+
+
+def test_medians(query):
+    assert query(
+        """select year(date_of_sale), round(median(price_incl_vat_eur) filter (not not_full_market_price), -2),
+                  round(median(price_eur))
+           from sales where year(date_of_sale) in (2019, 2022, 2023, 2024, 2025) group by all order by all"""
+    ) == [
+        (2019, 249_000, 235_000),
+        (2022, 299_000, 284_969),
+        (2023, 320_000, 302_000),
+        (2024, 350_000, 327_432),
+        (2025, 380_000, 352_500),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sale", "truth"),
+    [
+        ("date_of_sale = '2024-10-17' and price_eur > 387e6", "is_price_outlier and not is_bulk"),
+        ("date_of_sale = '2025-04-11' and price_eur = 5200000", "is_market_sale"),
+        (
+            "date_of_sale = '2016-12-14' and price_eur = 295000 and address ilike '%dowland%'",
+            "is_market_sale",
+        ),
+        ("date_of_sale = '2022-12-15' and price_eur = 1815555.07", "is_bulk"),
+        ("date_of_sale = '2025-11-14' and price_eur = 490825.69", "price_incl_vat_eur = 535000"),
+    ],
+)
+def test_known_sales(query, sale, truth):
+    assert query(f"select distinct {truth} from sales where {sale}") == [(True,)]
+
+
+def test_each_download_and_resaved_file_gives_its_totals(totals):
+    files = [path for path in totals if path.suffix == ".csv" and path.name != "six-columns.csv"]
+    assert len(files) == 9
+    for path in files:
+        register = read_register(path, path.name)
+        cents = pc.sum(pc.round(pc.multiply(register.sales["price_eur"], 100)).cast("int64")).as_py()
+        assert (register.tally.kept, cents) == totals[path], path.name
+        assert (register.rejects, register.tally.surprises) == ([], []), path.name
+
+
+def test_a_resaved_file_keeps_the_ids_of_its_download(real_data):
+    clean, resaved = (
+        read_register(real_data / "register" / name, name).sales.to_pylist()
+        for name in ("downloads/2014-05_PPR-2013-Dublin.csv", "resaved/euro-sign-dropped.csv")
+    )
+    # Whoever saved it also dropped the accented letters, which no reader can restore.
+    whole = [row for row in clean if row["address"].isascii()]
+    by_id = {row["sale_id"]: row for row in resaved}
+    assert len(whole) > 10_200
+    assert [by_id.get(row["sale_id"]) for row in whole] == whole
+
+
+def test_a_file_with_six_columns_is_refused(real_data):
+    with pytest.raises(DataError, match="Not Full Market Price, VAT Exclusive, Property Size Description"):
+        read_register(real_data / "register/resaved/six-columns.csv", "six-columns.csv")

@@ -1,0 +1,188 @@
+import codecs
+import csv
+import json
+import os
+import shutil
+
+import pyarrow.parquet as pq
+import pytest
+
+from quayline.demo.sources.rppr import generate
+from tests.support.folder import published_state, releases
+from tests.support.register import sale, write_register
+
+ROWS = generate(1500)
+MORE = [*ROWS, sale(date="28/03/2026")]
+
+
+@pytest.fixture
+def run(quayline, tmp_path):
+    def run(rows, *arguments, **options):
+        source = write_register(tmp_path / "source.zip", rows)
+        return quayline("run", "rppr", "--source", source, *arguments, **options)
+
+    return run
+
+
+@pytest.fixture
+def check(quayline, tmp_path):
+    """Takes rows as far as a verdict, and returns each step's path."""
+
+    def check(rows):
+        source = write_register(tmp_path / "source.csv", rows)
+        paths = {"process": quayline("process", "rppr", source).path}
+        paths["enrich"] = quayline("enrich", "rppr", paths["process"]).path
+        return paths | {"check": quayline("check", "rppr", paths["enrich"]).path}
+
+    return check
+
+
+def findings(quayline):
+    verdict = json.loads((quayline.data / "releases/rppr/latest/checks.json").read_text())
+    return {finding["check"]: finding["status"] for finding in verdict["findings"]}
+
+
+def test_a_release_and_the_current_files(quayline, run):
+    ran = run(ROWS, umask=0o077)
+    latest = quayline.data / "releases/rppr/latest"
+    assert (ran.path, ran.result["rows"]) == (quayline.data / "processed/processed_data.parquet", 1500)
+    assert str(latest.readlink()) == releases(quayline.data)[0]
+    assert ran.path.read_bytes() == (latest / "sales.parquet").read_bytes()
+    assert "Property Services Regulatory Authority" in (latest / "datapackage.json").read_text()
+    assert set(findings(quayline).values()) == {"passed"}
+    modes = {(path.is_dir(), path.stat().st_mode & 0o777) for path in quayline.data.rglob("*")}
+    assert modes == {(True, 0o755), (False, 0o644)}
+
+
+def test_only_different_rows_make_a_release(quayline, run):
+    changed = [run(rows).changed for rows in (ROWS, ROWS, ROWS[::-1])]
+    assert changed == [True, False, False]
+    amended = [sale(), *ROWS[1:]]
+    assert [run(rows).changed for rows in (amended, ROWS)] == [True, True]
+    assert len(releases(quayline.data)) == 3
+    assert len(list((quayline.data / "raw/rppr/files").iterdir())) == 3
+
+
+def test_the_csv_keeps_text_as_text(run):
+    risky = ["-1 Sample Road", "=1+1", "@SUM(A1)", "+353", "1-2", "4 May"]
+    safe = ['1 "Árd" Road, Naas', "4 May Street"]
+    content = (
+        run([sale(address=a, price=5_200_000.05) for a in risky + safe]).path.with_suffix(".csv").read_bytes()
+    )
+    assert content.startswith(codecs.BOM_UTF8)
+    rows = list(csv.DictReader(content.decode("utf-8-sig").splitlines()))
+    assert {row["address"] for row in rows} == {*(f"'{address}" for address in risky), *safe}
+    assert {(row["date_of_sale"], row["price_eur"]) for row in rows} == {("2024-03-15", "5200000.05")}
+
+
+FAILURES = {
+    "row_count": (ROWS[:700] + ROWS[700::2] + ROWS[-1:], "fell from 1,500 to 1,101 rows"),
+    "counties": ([[*row[:2], row[2].replace("Clare", "Mayo"), *row[3:]] for row in ROWS], "(Clare)"),
+    "months": ([[row[0].replace("/05/2020", "/07/2020"), *row[1:]] for row in ROWS], "(2020-05)"),
+    "newest_sale": ([row for row in ROWS if row[0] != ROWS[-1][0]], "moved back from 2026-03-2"),
+    "future_dates": ([*ROWS, sale(date="15/03/2190")], "dated 2190-03-15"),
+    "value_ranges": ([*ROWS, sale(price=0), sale(date="15/03/2001")], "price_eur is under 1 in 1 rows"),
+    "rejects": (ROWS + [sale(county="Narnia")] * 2, "2 of 1,502 rows (0.13%)"),
+}
+
+
+@pytest.mark.parametrize("name", FAILURES)
+def test_a_failed_check_publishes_nothing_until_it_is_accepted(quayline, run, name):
+    rows, figures = FAILURES[name]
+    run(ROWS)
+    before = published_state(quayline.data)
+    error = run(rows, expect=65).error
+    assert figures in error
+    assert f"--accept {name} " in error
+    assert name in quayline("publish", "rppr", expect=65).error
+    assert published_state(quayline.data) == before
+
+    assert run(rows, "--accept", name).changed
+    assert findings(quayline)[name] == "accepted"
+    assert not run(rows).changed
+
+
+def test_a_small_fall_is_only_a_warning(quayline, run):
+    run(ROWS)
+    assert run(ROWS[:300] + ROWS[300:330:2] + ROWS[330:]).result["rows"] == 1485
+    assert findings(quayline)["row_count"] == "warning"
+
+
+def test_one_county_passes_alone_but_cannot_replace_the_register(quayline, run):
+    cork = [row for row in ROWS if row[2] == "Cork"]
+    assert run(cork).changed
+    assert run(ROWS).changed
+    error = run(cork, "--accept", "row_count", expect=65).error
+    assert "counties: 5 of 6 are gone" in error
+
+
+def test_an_old_run_finds_itself_superseded(quayline, run, check):
+    old = check(ROWS)
+    run(MORE)
+    before = published_state(quayline.data)
+    assert not quayline("publish", "rppr", old["check"]).changed
+    assert not quayline("publish", "rppr", quayline("check", "rppr", old["enrich"]).path).changed
+    assert published_state(quayline.data) == before
+
+
+def test_a_fetch_that_made_no_release_still_supersedes(quayline, run, check):
+    run(ROWS)
+    old = check(MORE)
+    assert not run(ROWS[::-1]).changed
+    assert not quayline("publish", "rppr", old["check"]).changed
+
+
+def test_a_verdict_whose_base_has_moved_is_refused(quayline, check):
+    full, small = check(ROWS), check(ROWS[:10])
+    quayline("publish", "rppr", full["check"])
+    assert "Run the check task again" in quayline("publish", "rppr", small["check"], expect=65).error
+    assert pq.read_metadata(quayline.data / "processed/processed_data.parquet").num_rows == 1500
+
+
+def test_a_candidate_must_be_whole_and_as_checked(quayline, check):
+    paths = check(ROWS)
+    assert "not been through enrich" in quayline("check", "rppr", paths["process"], expect=65).error
+    shutil.copy(paths["process"].with_name("sales.parquet"), paths["enrich"].parent)
+    assert "changed since its check" in quayline("publish", "rppr", expect=65).error
+
+
+def test_publish_restores_the_current_files(quayline, run):
+    parquet = run(ROWS).path
+    before = published_state(quayline.data)
+    parquet.unlink()
+    parquet.with_suffix(".csv").write_text("edited")
+    assert not run(ROWS).changed
+    assert published_state(quayline.data) == before
+
+
+@pytest.mark.parametrize("keeps_links", [True, False])
+def test_the_folder_can_be_moved(quayline, run, tmp_path, keeps_links):
+    run(ROWS)
+    moved = shutil.copytree(quayline.data, tmp_path / "moved", symlinks=keeps_links)
+    shutil.rmtree(quayline.data)
+    assert not run(ROWS, "--data-dir", moved).changed
+    assert run(MORE, "--data-dir", moved).changed
+    assert (moved / "releases/rppr/latest").resolve().name == releases(moved)[1]
+
+
+def test_superseded_candidates_go_after_a_week(quayline, run):
+    run(ROWS)
+    run(MORE)
+    staged = quayline.data / "staged/rppr"
+    assert list(staged.glob("000001-*"))
+    for folder in staged.iterdir():
+        os.utime(folder, (0, 0))
+    run(MORE)
+    assert {folder.name[:6] for folder in staged.iterdir()} == {"000002"}
+
+
+def test_output_writes_just_that_file_and_its_rejects(quayline, tmp_path):
+    source = write_register(tmp_path / "mine.csv", [sale(), ["=cmd()"]])
+    ran = quayline("process", "rppr", source, "--output", tmp_path / "mine.parquet")
+    assert pq.read_table(ran.path).num_rows == 1
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "mine.csv",
+        "mine.parquet",
+        "mine.rejects.csv",
+    ]
+    assert "mine.csv,3," in (tmp_path / "mine.rejects.csv").read_text()

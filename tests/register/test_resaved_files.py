@@ -1,0 +1,116 @@
+"""A file as people save it gives the table of the clean one, or a message that names the cause."""
+
+import codecs
+import csv
+import gzip
+import io
+import unicodedata
+import zipfile
+from datetime import date
+
+import pytest
+
+from quayline.demo.sources.rppr import HEADER, as_csv, as_zip, generate
+from quayline.errors import DataError
+from tests.support.register import sale
+
+ROWS = generate(200)
+TITLES = HEADER.split(",")
+
+
+def saved(rows=ROWS, titles=TITLES, encoding="utf-8", above="", below="", **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows([titles, *rows])
+    return (above + text.getvalue() + below).encode(encoding)
+
+
+def with_dates(write):
+    return [[write(date(*map(int, row[0].split("/")[::-1]))), *row[1:]] for row in ROWS]
+
+
+def with_prices(write):
+    return [[*row[:4], write(float(row[4][1:].replace(",", ""))), *row[5:]] for row in ROWS]
+
+
+def continental(price):
+    return f"{price:,.2f} €".translate(str.maketrans(",.", ".,"))
+
+
+def zipped(**members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+SAME = {
+    "zip": as_zip(as_csv(ROWS)),
+    "zip made on a Mac": zipped(**{"x/ppr.CSV": saved(), "__MACOSX/x/._ppr.CSV": b"\0\5"}),
+    "UTF-8": saved(),
+    "UTF-8 with a BOM": saved(encoding="utf-8-sig", quoting=csv.QUOTE_ALL),
+    "UTF-16 with tabs": saved(encoding="utf-16", delimiter="\t"),
+    "UTF-16 big-endian": codecs.BOM_UTF16_BE + saved(encoding="utf-16-be"),
+    "decomposed accents": unicodedata.normalize("NFD", saved().decode()).encode(),
+    "semicolons and decimal commas": saved(with_prices(continental), delimiter=";", above="sep=;\r\n"),
+    "LF": saved(lineterminator="\n"),
+    "CR": saved(lineterminator="\r"),
+    "no final newline": saved().rstrip(),
+    "titles in another case": saved(titles=[title.upper().replace(" ", "_") for title in TITLES]),
+    "columns in another order": saved([row[::-1] for row in ROWS], TITLES[::-1]),
+    "a title and empty rows": saved(above="Property prices\r\n\r\n,,,\r\n", below="\r\n,,,,,,,,\r\n  \r\n"),
+    "two files joined": saved(ROWS[:100]) + saved(ROWS[100:]),
+    "an empty last column": saved([[*row, ""] for row in ROWS], [*TITLES, ""]),
+    "a comma after each row": saved([[*row, ""] for row in ROWS]),
+    "empty last cells dropped": saved([row[:-1] for row in ROWS]),
+    "padded cells": saved([[f" {cell} " for cell in row] for row in ROWS]),
+    "a line break in an address": saved([[row[0], row[1].replace(", ", ",\n"), *row[2:]] for row in ROWS]),
+    "ISO dates": saved(with_dates(date.isoformat)),
+    "ISO times": saved(with_dates(lambda day: f"{day} 00:00:00")),
+    "unpadded dates": saved(with_dates(lambda day: f"{day.day}.{day.month}.{day.year}")),
+    "named months": saved(with_dates(lambda day: f"{day:%d-%b-%y}")),
+    "plain prices": saved(with_prices(lambda price: f"{price:.2f}".removesuffix(".00"))),
+    "prices with float noise": saved(with_prices(lambda price: f"{price:.12f}")),
+    "garbled euro signs": saved(with_prices(lambda price: f"â‚¬{price:,.2f}")),  # noqa: RUF001
+    "lost euro signs": saved(with_prices(lambda price: f"?{price:,.2f}")),
+}
+
+REFUSED = {
+    "month first": (saved(with_dates(lambda day: f"{day:%m/%d/%Y}")), "month first"),
+    "either first": (saved([sale(date="1/2/2024"), sale(date="1/3/2024")]), "day or the month first"),
+    "a dot of either kind": (saved([sale(price="343.000")]), "thousands or decimals"),
+    "serial dates": (saved(with_dates(lambda day: "45000")), "On line 2, Date of Sale '45000'"),
+    "missing columns": (saved([row[:6] for row in ROWS], TITLES[:6]), "lacks these columns: VAT Exclusive"),
+    "a column twice": (saved([[*row, "1"] for row in ROWS], [*TITLES, "Price"]), "more than one column"),
+    "no header": (saved(ROWS[1:], ROWS[0]), "no header"),
+    "only a header": (saved([]), "no sale"),
+    "empty": (b"", "is empty"),
+    "xlsx": (zipped(**{"[Content_Types].xml": "", "xl/workbook.xml": ""}), "workbook. Save it as CSV"),
+    "xls": (b"\xd0\xcf\x11\xe0" + bytes(600), "workbook. Save it as CSV"),
+    "gzip": (gzip.compress(saved()), "gzip"),
+    "web page": (b"\n<!DOCTYPE html><p>Address not found", "web page"),
+    "cut zip": (as_zip(saved())[:-100], "damaged or incomplete zip"),
+    "zip of two": (zipped(**{"a.csv": saved(), "b.csv": saved()}), "2 CSV files"),
+    "mixed encodings": (saved() + as_csv(ROWS), "mixes text encodings"),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_gives_the_same_table(read, form):
+    register = read(SAME[form])
+    assert (register.rejects, register.tally.surprises) == ([], [])
+    assert register.sales.to_pylist() == read(ROWS).sales.to_pylist()
+
+
+@pytest.mark.parametrize("form", REFUSED)
+def test_names_the_cause(read, form):
+    content, cause = REFUSED[form]
+    with pytest.raises(DataError, match=cause):
+        read(content)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_accent_far_into_a_plain_file(read, encoding):
+    rows = [sale(price="300000")] * 3000 + [sale(address="1 Bóthar Sampla", price="1000")]
+    content = saved(rows, [title.partition(" (€")[0] for title in TITLES], encoding)
+    assert read(content).sales["address"][0].as_py() == "1 Bóthar Sampla"
