@@ -4,13 +4,35 @@ import logging
 
 from quayline.contract import Result, secret
 from quayline.errors import SettingsError
+from quayline.manifest import read_manifest, read_settled
 from quayline.task import Task
+
+# PostgreSQL would silently cut a longer name.
+MAX_NAME_BYTES = 63
 
 log = logging.getLogger(__name__)
 
 
 def run(task: Task, schema: str) -> Result:
-    if not secret("QUAYLINE_DATABASE_URL"):
+    url = secret("QUAYLINE_DATABASE_URL")
+    if not url:
         log.info("No database is set (QUAYLINE_DATABASE_URL), so nothing is loaded")
         return Result(skipped=True)
-    raise SettingsError("This build cannot load a database yet. Unset QUAYLINE_DATABASE_URL.")
+    if not 0 < len(schema.encode()) <= MAX_NAME_BYTES:
+        raise SettingsError(f"The schema's name must have 1 to {MAX_NAME_BYTES} bytes. Set another --schema.")
+
+    from quayline_load.connection import transaction
+    from quayline_load.ledger import open_ledger
+    from quayline_load.loading import load_table
+
+    store = task.store
+    # The lock keeps `publish` from replacing a partition, and `prune` from taking a release, meanwhile.
+    with transaction(url, schema) as session, store.lock("publish"):
+        manifest = read_manifest(store)
+        # A pipeline whose source has had no rows so far has published, but has no manifest.
+        if not manifest and (task.dataset.versioned or not read_settled(store)):
+            raise task.no_input()
+        open_ledger(session)
+        changes = [load_table(session, store, table, manifest) for table in task.dataset.tables]
+    rows = manifest.rows(task.dataset.tables[0].name) if manifest else 0
+    return Result(str(store.published), rows, changed=any(changes))

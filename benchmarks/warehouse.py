@@ -1,0 +1,101 @@
+"""`load`, full and weekly, against `DataFrame.to_sql` and a plain COPY of CSV with the same indexes.
+
+Run as `python -m benchmarks.warehouse [ROUNDS]`. It starts a PostgreSQL server with default settings.
+"""
+
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from benchmarks.measure import QUAYLINE, Contender, compare, real_data, run_once
+from quayline.datasets.rppr import SALES
+from quayline_load.tables import SQL_TYPES
+from tests.support.postgres import Database, Postgres, serve
+
+WEEKS_SALES = 1200
+WEEKS_CORRECTIONS = 60
+
+COLUMNS = ", ".join(f"{c.name} {SQL_TYPES[c.type]}{'' if c.nullable else ' NOT NULL'}" for c in SALES.columns)
+INDEXES = "; ".join(
+    [f"ALTER TABLE sales ADD PRIMARY KEY ({', '.join(SALES.key)})"]
+    + [f"CREATE INDEX ON sales ({column.name})" for column in SALES.columns if column.indexed]
+)
+TO_SQL = """
+import sys, pandas, sqlalchemy
+parquet, url, indexes = sys.argv[1:]
+with sqlalchemy.create_engine(url.replace("postgresql:", "postgresql+psycopg:")).begin() as connection:
+    pandas.read_parquet(parquet).to_sql("sales", connection, index=False, chunksize=50_000)
+    connection.exec_driver_sql(indexes)
+"""
+
+
+def publish_two_weeks(folder: Path) -> tuple[Path, Path]:
+    """Two data folders: one at last week's register, and a copy of it that went on to the real one."""
+    register = real_data() / "register" / "PPR-ALL.zip"
+    with zipfile.ZipFile(register) as archive:
+        lines = archive.read(archive.namelist()[0]).splitlines(keepends=True)[:-WEEKS_SALES]
+    # The register corrects rows of every age.
+    for number in range(1, len(lines), len(lines) // WEEKS_CORRECTIONS):
+        lines[number] = lines[number].replace(b'.00"', b'.50"')
+    (folder / "last-week.csv").write_bytes(b"".join(lines))
+
+    def publish(source: Path, data: Path) -> None:
+        run_once(Contender("run", [*QUAYLINE, "run", "rppr", "--source", source, "--data-dir", data]))
+
+    before, after = folder / "before", folder / "after"
+    publish(folder / "last-week.csv", before)
+    subprocess.run(["cp", "-a", before, after], check=True)
+    publish(register, after)
+    return before, after
+
+
+def contenders(server: Postgres, database: Database, before: Path, after: Path) -> list[Contender]:
+    def empty() -> None:
+        database.query("DROP TABLE IF EXISTS sales")
+        server.administer("CHECKPOINT")
+
+    def load(name: str, data: Path, prepare=empty) -> Contender:
+        return Contender(name, [*QUAYLINE, "load", "rppr", "--data-dir", data], prepare, database.env)
+
+    def hold_last_week() -> None:
+        run_once(load("last week", before))
+        # As autovacuum and the checkpointer would have in a week.
+        database.query("VACUUM ANALYZE sales")
+        server.administer("CHECKPOINT")
+
+    processed = after / "processed" / "processed_data"
+    psql = [server.binaries / "psql", database.url, "--single-transaction", "--set=ON_ERROR_STOP=1"]
+    statements = [
+        f"CREATE TABLE sales ({COLUMNS})",
+        rf"\copy sales FROM '{processed}.csv' CSV HEADER",
+        INDEXES,
+    ]
+    return [
+        load("quayline load, full", after),
+        load("quayline load, nothing new", after, lambda: None),
+        load("quayline load, a week's changes", after, hold_last_week),
+        Contender(
+            "psql: COPY of the ready-made CSV", [*psql, *(f"--command={s}" for s in statements)], empty
+        ),
+        Contender(
+            "pandas: DataFrame.to_sql",
+            [sys.executable, "-c", TO_SQL, f"{processed}.parquet", database.url, INDEXES],
+            empty,
+        ),
+    ]
+
+
+def main(rounds: int = 3) -> None:
+    with tempfile.TemporaryDirectory() as folder, serve({}) as server, server.database() as database:
+        compare(
+            f"Loading the register into PostgreSQL {database.value('SHOW server_version').split()[0]} "
+            "(CPU and memory are the client's)",
+            contenders(server, database, *publish_two_weeks(Path(folder))),
+            rounds,
+        )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

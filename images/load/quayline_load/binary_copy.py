@@ -1,0 +1,57 @@
+"""Sends Arrow batches to PostgreSQL in COPY's binary format."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pgpq import ArrowToPostgresBinaryEncoder
+from psycopg import sql
+from psycopg.types.numeric import DecimalBinaryDumper
+
+from quayline_load.connection import Session, listed
+from quayline_load.parquet import ahead
+
+
+def copy(session: Session, target: sql.Identifier, batches: Iterable[pa.RecordBatch]) -> None:
+    """Fills a table that this transaction has created.
+
+    FREEZE lets a reader whose snapshot is older than the table see its rows, rather than none.
+    """
+    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary, FREEZE)")
+    for names, data in ahead((batch.schema.names, encode(batch)) for batch in batches if len(batch)):
+        # One COPY a batch, because libpq buffers without limit what the server has not yet taken.
+        with session.connection.cursor().copy(statement.format(target, listed(names))) as stream:
+            stream.write(data)
+
+
+def encode(batch: pa.RecordBatch) -> bytes:
+    ready = pa.record_batch([_encodable(column) for column in batch.columns], names=batch.schema.names)
+    encoder = ArrowToPostgresBinaryEncoder(ready.schema)
+    return b"".join([encoder.write_header(), encoder.write_batch(ready), encoder.finish()])
+
+
+def _encodable(values: pa.Array) -> pa.Array:
+    if pa.types.is_floating(values.type):
+        return _numeric(values)
+    if pa.types.is_string(values.type):
+        return _without_nul(values)
+    if pa.types.is_list(values.type):
+        lists = pa.concat_arrays([values])  # A slice's offsets cannot be given a mask.
+        return pa.ListArray.from_arrays(lists.offsets, _without_nul(lists.values), mask=lists.is_null())
+    return values
+
+
+def _numeric(values: pa.Array) -> pa.Array:
+    """Each float as the shortest decimal that reads back as it. Arrow's decimals have one fixed scale."""
+    coded = values.dictionary_encode()
+    dump = DecimalBinaryDumper(Decimal).dump
+    distinct = [dump(Decimal(text)) for text in coded.dictionary.cast(pa.string()).to_pylist()]
+    return pa.array(distinct, pa.binary()).take(coded.indices)
+
+
+def _without_nul(texts: pa.Array) -> pa.Array:
+    """PostgreSQL's text cannot hold U+0000, and one such row would stop every later load."""
+    if b"\0" in bytes(texts.buffers()[2] or b""):
+        return pc.replace_substring(texts, "\0", "\N{REPLACEMENT CHARACTER}")
+    return texts

@@ -1,0 +1,118 @@
+"""Writes as few of a table's rows as will do, and compares the outcome with the Parquet."""
+
+import logging
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+
+from quayline.errors import DataError, TemporaryError
+from quayline.files import sha256
+from quayline.manifest import Part
+from quayline.store import Store
+from quayline_load.binary_copy import copy
+from quayline_load.differences import differences
+from quayline_load.ledger import Held, Ledger
+from quayline_load.merge import INCOMING, LEAVING, Merge, Written
+from quayline_load.parquet import ahead, pack_keys, read_batches, total_of, unpack_keys
+
+log = logging.getLogger(__name__)
+
+
+class Mismatch(DataError):
+    """The table's count or total is not the Parquet's."""
+
+
+class Writer:
+    def __init__(self, ledger: Ledger, store: Store, parts: list[Part]) -> None:
+        self.ledger, self.store, self.parts = ledger, store, parts
+        self.session, self.table = ledger.session, ledger.table
+        self.merge = Merge(self.session, self.table)
+
+    def fill(self) -> Written:
+        """For a table that this transaction has created."""
+        copy(self.session, self.session.name(self.table.name), self._read(self.parts))
+        self._finish(self.parts, *self.merge.measure_all())
+        return Written(added=_rows(self.parts))
+
+    def update(self, held: Held | None) -> Written:
+        if not held or not held.is_intact:
+            return self._reload("its rows or columns have been changed since its last load")
+        try:
+            return self._apply_release(held) if self.store.dataset.versioned else self._apply_parts(held)
+        except Mismatch:
+            return self._reload("it does not hold what was last loaded")
+
+    def _reload(self, reason: str) -> Written:
+        log.info("Reloading %s, because %s", self.table.name, reason)
+        with self.merge.staging():
+            copy(self.session, INCOMING, self._read(self.parts))
+            written = self.merge.replace_all()
+        self.ledger.forget_parts()
+        self._finish(self.parts, *self.merge.measure_all())
+        return written
+
+    def _apply_release(self, held: Held) -> Written:
+        [part] = self.parts
+        earlier = self.store.releases / str(held.version) / part.file
+        if not _is_file(earlier, held.checksums.get(part.partition)):
+            return self._reload(f"this data folder lacks the release that it holds ({held.version})")
+        old, new = ahead(read_batches(earlier, self.table)), ahead(self._read(self.parts))
+        with self.merge.staging():
+            for leaving, incoming in differences(old, new, self.table):
+                copy(self.session, LEAVING, [leaving])
+                copy(self.session, INCOMING, [incoming])
+            written = self.merge.replace_some()
+            self._finish(self.parts, *self.merge.measure_all())
+        return written
+
+    def _apply_parts(self, held: Held) -> Written:
+        changed = [part for part in self.parts if held.checksums.get(part.partition) != part.sha256]
+        with self.merge.staging():
+            # The files that were loaded have been replaced, so their keys come from the ledger.
+            for part in changed:
+                if keys := self.ledger.keys(part.partition):
+                    copy(self.session, LEAVING, unpack_keys(keys))
+            copy(self.session, INCOMING, self._read(changed))
+            written = self.merge.replace_some()
+            self._compare("row count", held.rows + written.added - written.removed, _rows(self.parts))
+            self._finish(changed, *self.merge.measure_incoming())
+        return written
+
+    def _read(self, parts: list[Part]) -> Iterator[pa.RecordBatch]:
+        for part in parts:
+            if not _is_file(self._path(part), part.sha256):
+                raise TemporaryError(
+                    f"{self._path(part)} is not the file that the manifest lists. If a publish was cut "
+                    "short, run the pipeline again to complete it; otherwise restore the file from a backup."
+                )
+            yield from read_batches(self._path(part), self.table)
+
+    def _finish(self, parts: list[Part], count: int, total: Decimal) -> None:
+        """Holds the database's figures for `parts` to the files', and records them as loaded."""
+        self._compare("row count", count, _rows(parts))
+        if column := self.table.total_column:
+            self._compare(f"total of {column}", float(total), *total_of(map(self._path, parts), column))
+        for part in parts:
+            keys = None if self.store.dataset.versioned else pack_keys(self._path(part), self.table)
+            self.ledger.record_part(part, keys)
+
+    def _compare(self, figure: str, found: float, wanted: float, slack: float = 0) -> None:
+        if abs(found - wanted) > slack:
+            raise Mismatch(
+                f"The {figure} in {self.table.name} would be {found:,} and the Parquet's is {wanted:,}, so "
+                "nothing was loaded. Look for a trigger or rule of your own on the table, or for a key that "
+                "is in two partitions."
+            )
+
+    def _path(self, part: Part) -> Path:
+        return self.store.published / part.file
+
+
+def _rows(parts: list[Part]) -> int:
+    return sum(part.rows for part in parts)
+
+
+def _is_file(path: Path, checksum: str | None) -> bool:
+    return path.is_file() and sha256(path) == checksum
