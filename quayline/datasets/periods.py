@@ -8,7 +8,7 @@ from quayline.errors import UsageError
 from quayline.pipeline import Option
 
 
-class _Day(click.ParamType):
+class _Day(click.ParamType[date]):
     name = "date"
 
     def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> date:
@@ -28,5 +28,5 @@ END = Option("--end", "The day after the last one to fetch.", type=_Day(), metav
 def demand_order(start: date | None, end: date | None) -> None:
     if start and end and end <= start:
         raise UsageError(
-            f"--end {end} is not after --start {start}. --end is not included: for one day, give the day after."
+            f"--end {end} is not after --start {start}. It is not included: for one day, give the next."
         )

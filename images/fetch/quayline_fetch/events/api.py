@@ -1,0 +1,66 @@
+"""Asks the events API, one day a request, so that each reply stands or is replaced alone."""
+
+import codecs
+import logging
+from datetime import date
+
+import msgspec
+
+from quayline.contract import Result
+from quayline.errors import StepError, TemporaryError
+from quayline.raw import RawFile, keep, record
+from quayline.task import Task
+from quayline_fetch.events.days import DAY, published_users
+from quayline_fetch.http import Client
+from quayline_fetch.sources import describe
+
+# Over a million events in one day.
+MAX_REPLY_BYTES = 100_000_000
+MAX_FAILED_GAPS = 3
+
+log = logging.getLogger(__name__)
+
+
+def fetch(task: Task, url: str, asked: list[date], missed: list[date]) -> Result:
+    client = Client(MAX_REPLY_BYTES)
+    files, failures = [], []
+    for day in asked:
+        file, events = _ask(task, client, url, day)
+        files.append(file)
+    alerts = [] if events else _silence(task, url, asked[-1])
+    # A missed day that the API no longer serves must not hold up the new ones.
+    for day in missed:
+        try:
+            files.append(_ask(task, client, url, day)[0])
+        except StepError as error:
+            failures.append(f"The missed day {day} is still missing: {error}")
+            if len(failures) == MAX_FAILED_GAPS:
+                break
+    result = record(task, describe(url), sorted(files, key=lambda file: file.covers["day"]))
+    for alert in (alerts := alerts + failures):
+        log.warning("%s", alert)
+    return msgspec.structs.replace(result, alert=" ".join(alerts) or result.alert)
+
+
+def _ask(task: Task, client: Client, url: str, day: date) -> tuple[RawFile, int]:
+    reply = client.get(url, task.scratch / "reply", {"start_date": str(day), "end_date": str(day + DAY)})
+    try:
+        events = msgspec.json.decode(
+            reply.file.read_bytes().removeprefix(codecs.BOM_UTF8), type=list[msgspec.Raw]
+        )
+    except (msgspec.DecodeError, RecursionError):
+        raise TemporaryError(
+            f"{describe(url)} did not answer with a JSON array of events for {day}. Try again later, or "
+            "check the address: that of an access log must end in .log, .txt or .gz."
+        ) from None
+    return keep(task, reply.file, describe(url), ".json", day=str(day)), len(events)
+
+
+def _silence(task: Task, url: str, empty_day: date) -> list[str]:
+    """Tells, once, of an API that answers but has stopped having events."""
+    users, quiet = published_users(task.store), task.dataset.change_every.days
+    last_heard = empty_day - quiet * DAY
+    between = [users.get(last_heard + n * DAY) for n in range(1, quiet)]
+    if empty_day in users or not users.get(last_heard) or set(between) != {0}:
+        return []
+    return [f"{describe(url)} has had no events since {last_heard}. Check that it still collects them."]

@@ -1,0 +1,56 @@
+"""Which days to ask the API for."""
+
+import logging
+from datetime import date, timedelta
+
+from quayline.datasets.events import DAILY_USERS, day_of
+from quayline.errors import TemporaryError
+from quayline.manifest import read_manifest, read_settled
+from quayline.raw import fetch_numbers, read_fetch
+from quayline.store import Store
+
+DAY = timedelta(days=1)
+GAP_HORIZON = timedelta(days=366)
+# An API that is down may answer that nothing happened, so an empty day is not believed at once.
+DOUBT_EMPTY_FOR = timedelta(days=7)
+
+log = logging.getLogger(__name__)
+
+
+def asked(start: date | None, end: date | None, today: date) -> list[date]:
+    """Without `end` the range runs to yesterday, and without `start` it is one day."""
+    start = start or (end or today) - DAY
+    if start >= today:
+        raise TemporaryError(
+            f"{start} is not over in UTC, and part of a day would pass for all of it. "
+            "Ask for an earlier day, or run again once it has ended."
+        )
+    if end and end > today:
+        log.warning("The days from %s on are not over in UTC, and are left for a later run", today)
+    return _between(start, min(end or today, today))
+
+
+def missed(store: Store, before: date) -> list[date]:
+    """The earlier days that are not published, were lately empty, or failed on their way; newest first."""
+    users = published_users(store)
+    settled = read_settled(store)
+    pending = [read_fetch(store, n) for n in fetch_numbers(store) if not settled or n > settled.fetch]
+    unsettled = {
+        date.fromisoformat(day) for f in pending for file in f.files if (day := file.covers.get("day"))
+    }
+    first = max(min([*users, *unsettled], default=before), before - GAP_HORIZON)
+    return [
+        day
+        for day in reversed(_between(first, before))
+        if day not in users or day in unsettled or (not users[day] and before - day <= DOUBT_EMPTY_FOR)
+    ]
+
+
+def published_users(store: Store) -> dict[date, int]:
+    manifest = read_manifest(store)
+    parts = [part for part in manifest.parts if part.table == DAILY_USERS.name] if manifest else []
+    return {date.fromisoformat(day_of(part.partition)): part.rows for part in parts}
+
+
+def _between(start: date, end: date) -> list[date]:
+    return [start + n * DAY for n in range((end - start).days)]

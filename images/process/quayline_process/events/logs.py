@@ -1,0 +1,112 @@
+"""Reads an access log in blocks, and tells whether one log is another that has grown."""
+
+import io
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import pyarrow as pa
+
+from quayline.candidates import Tally
+from quayline.datasets.events_logs import MAX_LINE_BYTES, open_log
+from quayline.files import fingerprint
+from quayline_process.events.lines import Parsed, parse
+from quayline_process.events.replies import OnReject
+from quayline_process.events.views import ViewWriter
+from quayline_process.text import encoding_of
+
+BLOCK_BYTES = 1 << 23
+MAX_THREADS = 4
+# Shorter than any line, so a log's first characters are there before it has a line to count.
+_OPENING = 40
+
+
+@contextmanager
+def _open_text(path: Path) -> Iterator[TextIO]:
+    """The same text however the log is packed and its lines end."""
+    with open_log(path) as stream:
+        encoding = encoding_of(io.BytesIO(stream.read(2).ljust(4)), path.name)
+        stream.seek(0)
+        # A request can hold any bytes, and Latin-1 passes them through unchanged.
+        yield io.TextIOWrapper(stream, encoding if encoding == "utf_16" else "latin-1", "ignore")
+
+
+def opening_of(path: Path) -> str:
+    """The same for a log and all that it grows into."""
+    with _open_text(path) as text:
+        return fingerprint(text.read(_OPENING))
+
+
+def one_begins_the_other(first: Path, second: Path) -> bool:
+    with _open_text(first) as one, _open_text(second) as other:
+        while True:
+            ours, theirs = one.read(1 << 16), other.read(1 << 16)
+            if not ours or ours != theirs:
+                return ours.startswith(theirs) or theirs.startswith(ours)
+
+
+class LogReader:
+    def __init__(self, path: Path, name: str, include: tuple[str, ...]) -> None:
+        self.path, self.name, self.include = path, name, include
+        self.lines = 0
+        """How many of the log's lines have been dealt with."""
+        self._surprises: list[str] = []
+
+    def read(self, writer: ViewWriter, reject: OnReject, skip: int = 0) -> Tally:
+        """Reads the lines after the first `skip`."""
+        kept = rejected = 0
+        counts: Counter[str] = Counter()
+        for block, parsed in self._parsed(skip):
+            writer.add(parsed.views, parsed.view_days, parsed.days)
+            texts = block.split(b"\n") if parsed.rejects else []
+            for line, reason in parsed.rejects:
+                reject(self.lines + line + 1, reason, texts[line])
+            self.lines += parsed.lines
+            kept, rejected = kept + parsed.kept, rejected + len(parsed.rejects)
+            counts.update(parsed.counts)
+        return Tally(kept + rejected, kept, rejected, dict(counts), self._surprises)
+
+    def _parsed(self, skip: int) -> Iterator[tuple[bytes, Parsed]]:
+        threads = min(pa.cpu_count(), MAX_THREADS)
+        running: deque[tuple[bytes, Future[Parsed]]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            for block in self._blocks():
+                if skip:
+                    passed = min(skip, lines := block.count(b"\n"))
+                    block = block.split(b"\n", passed)[-1] if passed < lines else b""
+                    skip, self.lines = skip - passed, self.lines + passed
+                if block:
+                    running.append((block, pool.submit(parse, block, self.include)))
+                if len(running) > threads:
+                    done, future = running.popleft()
+                    yield done, future.result()
+            yield from ((done, future.result()) for done, future in running)
+
+    def _blocks(self) -> Iterator[bytes]:
+        rest, last_block = b"", b""
+        with _open_text(self.path) as text:
+            while chunk := text.read(BLOCK_BYTES):
+                data = chunk.encode("latin-1", "backslashreplace").replace(b"\0", b"")
+                if not last_block and not rest:
+                    data = data.removeprefix(b"\xef\xbb\xbf")
+                if end := data.rfind(b"\n") + 1:
+                    last_block, rest = rest + memoryview(data)[:end], b""
+                    yield last_block
+                # Enough of an endless line is kept to reject it.
+                rest = (rest + data[end:])[: MAX_LINE_BYTES + 1]
+        if self._is_finished(rest, last_block):
+            yield rest + b"\n"
+        elif rest.strip():
+            self._surprises.append(
+                f"the last line of {self.name} is unfinished, and waits for the log to grow"
+            )
+
+    @staticmethod
+    def _is_finished(line: bytes, before: bytes) -> bool:
+        """Whether a last line with no line feed has all that matters. The server may still be writing it."""
+        previous = before[-MAX_LINE_BYTES:].rstrip().rpartition(b"\n")[2]
+        lacks_agent = line.count(b'"') < min(previous.count(b'"'), 6)
+        return len(line) > MAX_LINE_BYTES or (not lacks_agent and parse(line + b"\n").kept == 1)
