@@ -60,6 +60,21 @@ TAG_POPULARITY = Table(
     ),
 )
 
+# What `process` hands to dbt. Neither table is published.
+_MODELLED = ("tag_count", "discipline", "first_seen_on", "last_seen_on", "repost_of")
+FETCHED = Table(
+    "fetched_postings",
+    "Each posting of the unpublished fetches, as the newest of them gave it.",
+    key=("posting_id",),
+    columns=tuple(column for column in POSTINGS.columns if column.name not in _MODELLED),
+)
+FIRST_SIGHTINGS = Table(
+    "first_sightings",
+    "The day of the oldest of those fetches that held each posting.",
+    key=("posting_id",),
+    columns=(POSTINGS["posting_id"], POSTINGS["first_seen_on"]),
+)
+
 FETCH_OPTIONS = (
     Option(
         "--source",

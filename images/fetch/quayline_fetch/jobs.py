@@ -1,0 +1,129 @@
+"""`fetch` for job postings: every page of the feed, which cannot be asked for the past."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+import msgspec
+
+from quayline import raw
+from quayline.contract import Result
+from quayline.datasets.jobs_feed import Page, read_page, without_footer
+from quayline.errors import DataError, StepError, TemporaryError
+from quayline.task import Task
+from quayline_fetch.http import Client
+from quayline_fetch.pace import pace
+from quayline_fetch.sources import describe, locate
+
+# The feed has about 20 pages of under 1 MB.
+MAX_PAGE_BYTES = 16 << 20
+MAX_PAGES = 200
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Saved:
+    file: Path
+    digest: str
+    """Names the postings, less what changes on every fetch."""
+    newest: int
+    """The greatest `created_at`."""
+
+
+def run(task: Task, source: str, pause_seconds: float) -> Result:
+    location = locate(task, source)
+    name, last = describe(location), raw.last_fetch(task.store)
+    pages: list[_Saved] = []
+    try:
+        for page in (
+            [_own_file(location)] if isinstance(location, Path) else _feed(task, location, pause_seconds)
+        ):
+            pages.append(page)
+    except StepError as error:
+        if not pages:
+            raise
+        # These postings may have left the feed by the time it works again.
+        result = _record(task, name, pages, last, whole=False)
+        message = f"{error} The {len(pages)} pages before it are kept"
+        # A retry may get the rest. If it does not, waiting on would publish nothing, day after day.
+        if not last or last.files[0].covers["whole"]:
+            raise type(error)(f"{message}, and the next run publishes them.") from None
+        return _with_alert(result, f"{message} and published, since the last fetch was cut short too.")
+
+    result = _record(task, name, pages, last, whole=True)
+    newest = max(page.newest for page in pages)
+    silence = datetime.now(UTC).timestamp() - newest
+    if result.changed and isinstance(location, str) and silence > task.dataset.change_every.total_seconds():
+        day = datetime.fromtimestamp(newest, UTC).date()
+        return _with_alert(result, f"The feed has had no new posting since {day}. Check {name}.")
+    return result
+
+
+def _feed(task: Task, url: str, pause_seconds: float) -> Iterator[_Saved]:
+    client = Client(MAX_PAGE_BYTES, rate_limit_wait=60 if pause_seconds else None)
+    pace(client, task, 1, pause_seconds)
+    name, query = describe(url), dict(parse_qsl(urlsplit(url).query))
+    previous = None
+    for number in range(1, MAX_PAGES + 1):
+        file = client.get(
+            url.partition("?")[0], task.scratch / str(number), query | {"page": str(number)}
+        ).file
+        page = read_page(file.read_bytes())
+        if not page or (number == 1 and not page.data):
+            raise TemporaryError(f"Page {number} of {name} holds no postings. Try again, or check --source.")
+        saved = _summarise(file, page)
+        repeats = saved.digest == previous
+        # A saved page behind a web server has no links, and is the same whatever page is asked for.
+        if not page.data or (repeats and not page.links):
+            return
+        if repeats:
+            raise TemporaryError(f"Page {number} of {name} repeats the one before. Try again later.")
+        log.info("Page %d: %d postings", number, len(page.data))
+        yield saved
+        if page.links and not page.links.next:
+            return
+        previous = saved.digest
+    raise DataError(f"{name} has more than the limit of {MAX_PAGES} pages. Check --source.")
+
+
+def _own_file(file: Path) -> _Saved:
+    if not file.is_file() or file.stat().st_size > MAX_PAGE_BYTES:
+        raise DataError(f"{file} is not a file of at most {MAX_PAGE_BYTES:,} bytes. Give one saved page.")
+    page = read_page(file.read_bytes())
+    if not page or not page.data:
+        raise DataError(f'{file} is not a page of the feed: JSON in UTF-8, with postings under "data".')
+    return _summarise(file, page)
+
+
+def _summarise(file: Path, page: Page) -> _Saved:
+    rows: list[dict[str, Any]] = [row if isinstance(row, dict) else {"row": row} for row in page.data]
+    steady = [row | {"description": without_footer(str(row.get("description")))} for row in rows]
+    times = [time for row in rows if isinstance(time := row.get("created_at"), int)]
+    return _Saved(file, hashlib.sha256(json.dumps(steady).encode()).hexdigest(), max([0, *times]))
+
+
+def _record(task: Task, name: str, pages: list[_Saved], last: raw.Fetch | None, whole: bool) -> Result:
+    """The same postings on another day are news, since they have now been seen on that day too."""
+    day = datetime.now(UTC).date().isoformat()
+    covers = [
+        {"page": number, "day": day, "postings": page.digest, "whole": whole}
+        for number, page in enumerate(pages, 1)
+    ]
+    if last and [file.covers for file in last.files] == covers:
+        return raw.record(task, name, last.files)
+    files = [
+        raw.keep(task, page.file, name, ".json", **held) for page, held in zip(pages, covers, strict=True)
+    ]
+    return raw.record(task, name, files)
+
+
+def _with_alert(result: Result, alert: str) -> Result:
+    log.warning(alert)
+    return msgspec.structs.replace(result, alert=alert)

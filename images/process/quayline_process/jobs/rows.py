@@ -1,0 +1,64 @@
+"""One row of the feed: whether it can be a posting, and its values."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+import msgspec
+
+from quayline_process.jobs.markup import plain_text, tidy
+
+# The longest seen are 180 and about 10,000 characters.
+MAX_FIELD = 2000
+MAX_DESCRIPTION = 100_000
+MAX_LABELS = 100
+EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
+
+_Field = Annotated[str, msgspec.Meta(max_length=MAX_FIELD)]
+_FEW = msgspec.Meta(max_length=MAX_LABELS)
+# A list with a hole in it arrives as an object, such as {"1": "entry"}.
+_Labels = Annotated[list[_Field | None], _FEW] | Annotated[dict[str, _Field | None], _FEW] | None
+
+
+class Row(msgspec.Struct, frozen=True):
+    slug: _Field
+    title: _Field
+    created_at: int
+    company_name: _Field | None = None
+    location: _Field | None = None
+    remote: bool | None = None
+    tags: _Labels = None
+    job_types: _Labels = None
+    description: Annotated[str, msgspec.Meta(max_length=MAX_DESCRIPTION)] | None = None
+    url: _Field | None = None
+
+
+def read_row(given: object, fetched_at: datetime) -> Row:
+    """Raises `msgspec.ValidationError` with the reason."""
+    row = msgspec.convert(given, Row, strict=False)
+    if not tidy(row.slug) or not tidy(row.title):
+        raise msgspec.ValidationError("the slug or the title is blank")
+    if not EARLIEST.timestamp() <= row.created_at <= (fetched_at + timedelta(days=1)).timestamp():
+        raise msgspec.ValidationError("created_at is before 2000, or more than a day after the fetch")
+    return row
+
+
+def values(row: Row, fetched_at: datetime) -> dict[str, object]:
+    url = tidy(row.url or "")
+    return {
+        "posting_id": tidy(row.slug),
+        "title": tidy(row.title),
+        "company_name": tidy(row.company_name or "") or None,
+        "location": tidy(row.location or "") or None,
+        "is_remote": row.remote,
+        "tags": _labels(row.tags),
+        "job_types": _labels(row.job_types),
+        "description": plain_text(row.description or "") or None,
+        "url": url if url.lower().startswith(("https://", "http://")) else None,
+        "posted_at": datetime.fromtimestamp(row.created_at, UTC),
+        "ingested_at": fetched_at,
+    }
+
+
+def _labels(given: _Labels) -> list[str]:
+    labels = given.values() if isinstance(given, dict) else given or []
+    return list(dict.fromkeys(filter(None, (tidy(label or "") for label in labels))))

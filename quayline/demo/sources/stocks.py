@@ -1,0 +1,160 @@
+"""Imitates Massive's aggregates API on the free plan, with invented prices."""
+
+import base64
+import math
+import random
+import re
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from urllib.parse import parse_qsl
+
+from quayline.datasets.stocks_replies import NEW_YORK
+from quayline.demo.exchange import Request, Response, json_response
+
+KEY = "demo-key-0123456789"
+# From this day on, a daily bar is stamped 21:00 on the evening before.
+EVENING_RULE = date(2026, 12, 7)
+ROUTE = re.compile(r"/v2/aggs/ticker/([^/]+)/range/1/(minute|hour|day)/([^/]+)/([^/]+)")
+DAY = timedelta(days=1)
+
+Bar = dict[str, float]
+
+
+def settings(base_url: str) -> dict[str, str]:
+    return {
+        "QUAYLINE_STOCKS_SOURCE": base_url,
+        "QUAYLINE_POLYGON_KEY": KEY,
+        "QUAYLINE_STOCKS_REQUESTS_PER_MINUTE": "0",
+    }
+
+
+def respond(request: Request) -> Response:
+    return Market(datetime.now(NEW_YORK).date()).respond(request)
+
+
+@dataclass(frozen=True)
+class Market:
+    today: date
+    page_limit: int = 5000
+    """Far below the real 50,000 minutes, so that a month takes more than one page."""
+    history: timedelta = timedelta(days=730)
+
+    def respond(self, request: Request) -> Response:
+        given = request.headers.get("authorization", "").removeprefix("Bearer ") or request.query.get(
+            "apiKey"
+        )
+        if given != KEY:
+            return _reply(
+                401, status="ERROR", error="Unknown API Key" if given else "API Key was not provided"
+            )
+        if not (route := ROUTE.fullmatch(request.path)):
+            return Response(404)
+        ticker, size, since, until = route.groups()
+        try:
+            start, last_day = _moment(since), _moment(until).date()
+            cursor = dict(
+                parse_qsl(base64.urlsafe_b64decode(request.query.get("cursor", "") + "==").decode())
+            )
+            limit = min(int((request.query | cursor).get("limit", 5000)), self.page_limit)
+        except ValueError:
+            return _reply(400, status="ERROR", error="Could not parse the time parameter.")
+        if not self.today - self.history <= last_day < self.today:
+            return _reply(
+                403, status="NOT_AUTHORIZED", message="Your plan doesn't include this data timeframe."
+            )
+
+        base: list[Bar] = []
+        more = {}
+        for moment, bar in self._base_bars(ticker, size, start, last_day):
+            if len(base) == limit:
+                token = base64.urlsafe_b64encode(f"limit={limit}&sort=asc".encode()).decode().rstrip("=")
+                path = f"/v2/aggs/ticker/{ticker}/range/1/{size}/{_milliseconds(moment)}/{until}"
+                more = {"next_url": f"http://{request.headers.get('host')}/stocks{path}?cursor={token}"}
+                break
+            base.append(bar)
+        bars = _hours(base) if size == "hour" else base
+        return _reply(
+            200,
+            ticker=ticker,
+            queryCount=len(base),
+            resultsCount=len(bars),
+            adjusted=request.query.get("adjusted") != "false",
+            status="DELAYED" if last_day == self.today - DAY else "OK",
+            **({"results": bars} if bars else {}),
+            **more,
+        )
+
+    def _base_bars(
+        self, ticker: str, size: str, start: datetime, last_day: date
+    ) -> Iterator[tuple[datetime, Bar]]:
+        """The days or minutes that `limit` counts. A range that starts too early is silently trimmed."""
+        if not re.fullmatch(r"[A-Z]{1,5}(\.[A-Z])?", ticker):
+            return
+        first_day = max(start.date(), self.today - self.history)
+        days = (first_day + DAY * n for n in range((last_day - first_day).days + 1))
+        for day in (day for day in days if day.weekday() < 5):
+            midnight = datetime.combine(day, time(), NEW_YORK)
+            if size == "day":
+                stamp = midnight - timedelta(hours=3) if day >= EVENING_RULE else midnight
+                yield midnight, _bar(ticker, midnight, 1440) | {"t": _milliseconds(stamp)}
+                continue
+            for minute in range(9 * 60 + 30, 16 * 60):
+                if (moment := midnight + timedelta(minutes=minute)) >= start:
+                    yield moment, _bar(ticker, moment, 1)
+
+
+def _reply(code: int, **fields: object) -> Response:
+    return json_response(fields | {"request_id": uuid.uuid4().hex}, code)
+
+
+def _moment(text: str) -> datetime:
+    if text.isdigit():
+        return datetime.fromtimestamp(int(text) / 1000, NEW_YORK)
+    return datetime.combine(date.fromisoformat(text), time(), NEW_YORK)
+
+
+def _milliseconds(moment: datetime) -> int:
+    return int(moment.timestamp()) * 1000
+
+
+def _price(ticker: str, minute: int) -> float:
+    level = sum(ticker.encode())
+    waves = sum(math.sin(minute / period + level) * period**0.5 for period in (7, 113, 1901, 40_009))
+    return round((40 + level % 200) * (1 + waves / 2000), 2)
+
+
+def _bar(ticker: str, moment: datetime, minutes: int) -> Bar:
+    t = _milliseconds(moment)
+    chance = random.Random(f"{ticker}{t}").random
+    first, last = _price(ticker, t // 60_000), _price(ticker, t // 60_000 + minutes)
+    return {
+        "v": round((500 + 9000 * chance()) * minutes, 6),
+        "vw": round((first + last) / 2, 4),
+        "o": first,
+        "c": last,
+        "h": round(max(first, last) + chance() / 10, 2),
+        "l": round(min(first, last) - chance() / 10, 2),
+        "t": t,
+        "n": int(20 + 80 * chance()) * minutes,
+    }
+
+
+def _hours(minutes: list[Bar]) -> list[Bar]:
+    hours: dict[float, list[Bar]] = {}
+    for bar in minutes:
+        hours.setdefault(bar["t"] - bar["t"] % 3_600_000, []).append(bar)
+    return [
+        {
+            "v": round(sum(bar["v"] for bar in bars), 6),
+            "vw": round(sum(bar["v"] * bar["vw"] for bar in bars) / sum(bar["v"] for bar in bars), 4),
+            "o": bars[0]["o"],
+            "c": bars[-1]["c"],
+            "h": max(bar["h"] for bar in bars),
+            "l": min(bar["l"] for bar in bars),
+            "t": t,
+            "n": sum(bar["n"] for bar in bars),
+        }
+        for t, bars in hours.items()
+    ]
