@@ -17,7 +17,7 @@ SETTING = "QUAYLINE_DATABASE_URL (in Airflow, the connection postgres_default)"
 LOCK_SECONDS = 60
 
 # The URL may override these. A host that falls silent is given up on within about a minute.
-DEFAULTS = {
+DEFAULTS: dict[str, Any] = {
     "application_name": "quayline",
     "connect_timeout": 10,
     "keepalives_idle": 30,
