@@ -1,9 +1,10 @@
-"""`check` for the register."""
+"""`check` for the register: its own checks, and what changed since the last release."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from quayline.contract import Result
+from quayline.datasets.rppr_changes import CHANGES, CHANGES_FILE
 from quayline.task import Task
 from quayline.verdict import Finding
 from quayline_check import judge
@@ -17,8 +18,11 @@ def run(task: Task, accept: tuple[str, ...]) -> Result:
 
 
 def _own_checks(comparison: "Comparison", draft: Path) -> list[Finding]:
+    from quayline.arrow import write_parquet
+    from quayline_check.changes import find_changes, no_changes
     from quayline_check.coverage import coverage_findings
 
     [part] = comparison.candidate.parts
     new, old = comparison.rows(part), comparison.published_rows(part)
+    write_parquet(draft / CHANGES_FILE, CHANGES, no_changes() if old is None else find_changes(old, new))
     return coverage_findings(new, old, comparison.candidate.fetched_at.date())

@@ -1,0 +1,72 @@
+"""What was added, removed and amended between two versions of the register."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from quayline.arrow import arrow_schema
+from quayline.datasets.rppr import FILED_COLUMNS, SALES
+from quayline.datasets.rppr_changes import CHANGES, KINDS
+from quayline_check.pairing import pair_up
+
+COMPARED_COLUMNS = ["sale_id", *FILED_COLUMNS]
+_COMPARED = pa.schema([arrow_schema(SALES).field(name) for name in COMPARED_COLUMNS])
+
+
+def find_changes(old: pa.Table, new: pa.Table) -> pa.Table:
+    """Rows of `CHANGES`: the added, the removed, then the amended, each in the order of its sales."""
+    old, new = _without_unchanged(*(sales.select(COMPARED_COLUMNS).cast(_COMPARED) for sales in (old, new)))
+    was, became = pair_up(old, new)
+    added, removed = (np.delete(np.arange(len(rows)), paired) for rows, paired in ((new, became), (old, was)))
+    order = np.argsort(became)
+    before = _take(old, np.full(len(added), -1), removed, was[order])
+    after = _take(new, added, np.full(len(removed), -1), became[order])
+
+    counts = [len(added), len(removed), len(was)]
+    unpaired = len(added) + len(removed)
+    changed = _changed_columns(before.slice(unpaired), after.slice(unpaired))
+    columns = {
+        "change": pa.array(KINDS).take(np.repeat(np.arange(len(KINDS)), counts)),
+        "sale_id": pc.coalesce(after["sale_id"], before["sale_id"]),
+        "previous_sale_id": before["sale_id"],
+        "changed_columns": pa.chunked_array([pa.nulls(unpaired, pa.string()), changed]),
+    }
+    for name in FILED_COLUMNS:
+        columns |= {f"old_{name}": before[name], f"new_{name}": after[name]}
+    return pa.table(columns).select(CHANGES.names)
+
+
+def no_changes() -> pa.Table:
+    return arrow_schema(CHANGES).empty_table()
+
+
+def _without_unchanged(old: pa.Table, new: pa.Table) -> tuple[pa.Table, pa.Table]:
+    places = pc.index_in(new["sale_id"], old["sale_id"])
+    is_changed = _differs(old["sale_id"].take(places), new["sale_id"])
+    for name in FILED_COLUMNS:
+        is_changed |= _differs(old[name].take(places), new[name])
+    is_gone = np.ones(len(old), bool)
+    is_gone[np.asarray(places.fill_null(0))[~is_changed]] = False
+    return old.filter(is_gone), new.filter(is_changed)
+
+
+def _differs(old: pa.ChunkedArray, new: pa.ChunkedArray) -> NDArray[np.bool_]:
+    """Null equals null, and nothing else."""
+    return np.array(pc.coalesce(pc.not_equal(old, new), pc.xor(old.is_null(), new.is_null())), bool)
+
+
+def _take(sales: pa.Table, *places: NDArray[np.intp]) -> pa.Table:
+    """A place of -1 gives a row of nulls."""
+    joined = np.concatenate(places)
+    return sales.take(pa.array(joined, mask=joined < 0))
+
+
+def _changed_columns(old: pa.Table, new: pa.Table) -> pa.Array:
+    """Each set of columns is a number with a bit for each, so its text is made only once."""
+    sets = sum(_differs(old[name], new[name]) * (1 << bit) for bit, name in enumerate(FILED_COLUMNS))
+    texts = [
+        ",".join(name for bit, name in enumerate(FILED_COLUMNS) if number >> bit & 1) or "sale_id"
+        for number in range(1 << len(FILED_COLUMNS))
+    ]
+    return pa.array(texts).take(sets)
