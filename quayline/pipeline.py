@@ -1,11 +1,13 @@
 """How a pipeline is declared: its tables, its steps in order, and their options."""
 
+import importlib.util
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
 import click
 
+from quayline.errors import SettingsError
 from quayline.schema import Table
 
 
@@ -37,6 +39,15 @@ class Step:
     that a step with nothing to do ends at once."""
     help: str
     options: tuple[Option, ...] = ()
+    extra: str | None = None
+    """The extra of this package that it needs, named after a module which that extra installs."""
+
+    def demand_installed(self) -> None:
+        # A mere folder of that name has a spec too, but no origin.
+        if self.extra and not getattr(importlib.util.find_spec(self.extra), "origin", None):
+            raise SettingsError(
+                f'The {self.name} step needs an extra. In the project, run pip install ".[{self.extra}]".'
+            )
 
     @property
     def package(self) -> str:
@@ -69,6 +80,8 @@ class Dataset:
     versioned: bool = False
     """True: every fetch holds the whole table, and makes a release. False: fetches add to partitions."""
     max_reject_share: float = 0.01
+    tolerated_rejects: int = 0
+    """This many never fail a run, whatever their share of a small fetch."""
     credit: Credit | None = None
 
     def step(self, name: str) -> Step:

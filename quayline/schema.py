@@ -32,6 +32,8 @@ class Table:
     """The column that tells the newest row."""
     total_column: str | None = None
     """The column whose sum shows that a copy is whole."""
+    may_shrink: bool = False
+    """Whether sound new data can leave it with fewer rows, so that `row_count` does not apply."""
 
     @property
     def names(self) -> list[str]:

@@ -84,6 +84,7 @@ def begin(store: Store, step: Step, input: Path | None, options: Mapping[str, ob
 
 def execute(store: Store, step: Step, input: Path | None, options: Mapping[str, object]) -> Result:
     """Runs a step and records its outcome."""
+    step.demand_installed()
     if input and not input.exists():
         previous = store.dataset.before(step)[-1].name
         raise DataError(

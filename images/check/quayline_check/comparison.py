@@ -1,5 +1,6 @@
-"""A candidate beside what is published, each file read at most once."""
+"""A candidate beside what is published."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -22,7 +23,8 @@ class Comparison:
             store.releases / base.version if base and self.dataset.versioned else store.published
         )
         self._base_parts = {part.file: part for part in base.parts} if base else {}
-        self._read: dict[Path, pa.Table] = {}
+        # Enough for a table and its predecessor, but not for every partition of a year.
+        self._read = lru_cache(maxsize=8)(read_parquet)
 
     def table_of(self, part: Part) -> Table:
         return self.dataset.table(part.table)
@@ -55,7 +57,4 @@ class Comparison:
         )
 
     def _rows(self, folder: Path, part: Part) -> pa.Table:
-        path = folder / part.file
-        if path not in self._read:
-            self._read[path] = read_parquet(path, self.table_of(part))
-        return self._read[path]
+        return self._read(folder / part.file, self.table_of(part))

@@ -110,7 +110,7 @@ def _rejects(comparison: Comparison) -> Finding:
     detail = (
         f"{tally.rejected:,} of {tally.read:,} rows ({share:.2%}) were rejected; the limit is {limit:.1%}"
     )
-    if share > limit:
+    if share > limit and tally.rejected > comparison.dataset.tolerated_rejects:
         return Finding("rejects", "failed", f"{detail}; the reasons are in {comparison.folder / REJECTS}")
     return Finding("rejects", "warning", detail)
 
@@ -122,7 +122,9 @@ def _row_count(comparison: Comparison) -> Finding:
     falls = {
         f"{new.file} fell from {old.rows:,} to {new.rows:,} rows ({loss:.2%})": loss
         for old, new in replaced
-        if new.rows < old.rows and (loss := 1 - new.rows / old.rows)
+        if new.rows < old.rows
+        and not comparison.table_of(new).may_shrink
+        and (loss := 1 - new.rows / old.rows)
     }
     if steep := [fall for fall, loss in falls.items() if round(loss, 12) > MAX_ROW_LOSS]:
         return Finding("row_count", "failed", "; ".join(steep[:5]))

@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 def _pipeline_command(dataset: Dataset) -> click.Command:
     def run(data_dir: Path, **given: Any) -> None:
+        for step in dataset.steps:
+            step.demand_installed()
         store = Store(data_dir, dataset)
         results, path = {}, None
         with store.lock("run"):

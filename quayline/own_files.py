@@ -1,0 +1,51 @@
+"""`process` on a user's own file: into the data folder, or with `--output` to one Parquet file."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from quayline import raw
+from quayline.errors import UsageError
+from quayline.files import commit, read_json
+from quayline.rejects import REJECTS, Reject, write_rejects
+from quayline.task import Task, begin
+
+log = logging.getLogger(__name__)
+
+
+def fetch_or_own_file(task: Task, keep: Callable[[Task, Path], raw.RawFile]) -> raw.Fetch:
+    """The fetch to work on. A user's own file becomes one, to have a provenance and a place in the order."""
+    if not task.input or _is_fetch_record(task.input):
+        return raw.input_fetch(task)
+    with begin(task.store, task.dataset.steps[0], None, {}) as fetching:
+        result = raw.record(fetching, task.input.name, [keep(fetching, task.input)])
+    assert result.path
+    return read_json(Path(result.path), raw.Fetch)
+
+
+def file_to_convert(file: Path | None, output: Path) -> Path:
+    """Checks the arguments of `--output` before any work is done."""
+    if not file or _is_fetch_record(file):
+        raise UsageError("--output converts a file of your own. Pass that file as INPUT.")
+    if output.suffix.lower() != ".parquet" or not output.parent.is_dir():
+        raise UsageError(f"--output {output} must end in .parquet, and be in a folder that exists.")
+    return file
+
+
+def write_output(output: Path, write: Callable[[Path], object], rejects: Sequence[Reject]) -> None:
+    """Has `write` make the file, whole or not at all. Any rejects go beside it."""
+    beside = output.with_suffix(f".{REJECTS}")
+    with tempfile.TemporaryDirectory(prefix=".quayline-", dir=output.parent) as scratch:
+        draft = Path(scratch, output.name)
+        if rejects:
+            write_rejects(draft, rejects)
+            log.warning("%s rows were rejected: see %s", f"{len(rejects):,}", commit(draft, beside))
+        else:
+            beside.unlink(missing_ok=True)
+        write(draft)
+        commit(draft, output)
+
+
+def _is_fetch_record(path: Path) -> bool:
+    return path.suffix == ".json" and path.stem.isdigit()
