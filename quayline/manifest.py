@@ -55,6 +55,7 @@ class Settled(msgspec.Struct, frozen=True):
     candidate that equals what is published makes no new version."""
 
     fetch: int
+    candidate: str
     version: str | None
     recipes: dict[str, str]
 

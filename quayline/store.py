@@ -71,19 +71,25 @@ class Store:
         return self.staged / f"{fetch:06}-{step}-{identity}"
 
     @contextmanager
-    def lock(self, name: str) -> Iterator[Path]:
-        """Waits for the dataset's lock `name`, and yields an empty scratch folder that goes with it.
+    def hold(self, name: str) -> Iterator[None]:
+        """Waits for the dataset's lock `name`. The kernel frees the lock of a killed process.
 
-        The kernel frees the lock of a killed process, and the next holder clears what it left.
+        To hold several, take `run` first, then later steps before earlier ones.
         """
         self.state.mkdir(parents=True, exist_ok=True)
-        scratch = self.root / "scratch" / f"{self.dataset.name}-{name}"
         with (self.state / f"{name}.lock").open("w") as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 log.info("Waiting for another %s of %s to end", name, self.dataset.name)
                 fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[Path]:
+        """Holds a lock, and yields its scratch folder, cleared of whatever a killed holder left."""
+        scratch = self.root / "scratch" / f"{self.dataset.name}-{name}"
+        with self.hold(name):
             shutil.rmtree(scratch, ignore_errors=True)
             scratch.mkdir(parents=True)
             try:

@@ -48,10 +48,11 @@ class Task:
     @cached_property
     def recipe(self) -> str:
         """Names the code and options that decide this step's output."""
-        digests = []
-        for package in ("quayline", self.step.package):
-            files = sorted(Path(importlib.import_module(package).__path__[0]).rglob("*"))
-            digests += [sha256(file) for file in files if file.suffix in (".py", ".sql", ".yml")]
+        shared, own = (
+            Path(importlib.import_module(name).__path__[0]) for name in ("quayline", self.step.package)
+        )
+        files = [*shared.glob("*.py"), *shared.glob("datasets/*.py"), *own.rglob("*")]
+        digests = sorted(sha256(file) for file in files if file.suffix in (".py", ".sql", ".yml"))
         return fingerprint(digests, self.options)
 
     def save(self, document: object, target: Path) -> Path:

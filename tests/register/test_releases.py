@@ -82,7 +82,7 @@ FAILURES = {
     "newest_sale": ([row for row in ROWS if row[0] != ROWS[-1][0]], "moved back from 2026-03-2"),
     "future_dates": ([*ROWS, sale(date="15/03/2190")], "dated 2190-03-15"),
     "value_ranges": ([*ROWS, sale(price=0), sale(date="15/03/2001")], "price_eur is under 1 in 1 rows"),
-    "rejects": (ROWS + [sale(county="Narnia")] * 2, "2 of 1,502 rows (0.13%)"),
+    "rejects": (MORE + [sale(county="Narnia")] * 2, "2 of 1,503 rows (0.13%)"),
 }
 
 
@@ -99,6 +99,14 @@ def test_a_failed_check_publishes_nothing_until_it_is_accepted(quayline, run, na
 
     assert run(rows, "--accept", name).changed
     assert findings(quayline)[name] == "accepted"
+    assert not run(rows).changed
+
+
+def test_new_rows_that_were_all_rejected_do_not_pass_as_no_change(run):
+    run(ROWS)
+    rows = ROWS + [sale(county="Narnia")] * 20
+    assert "rejects: 20 of 1,520" in run(rows, expect=65).error
+    assert not run(rows, "--accept", "rejects").changed
     assert not run(rows).changed
 
 

@@ -10,7 +10,7 @@ from quayline.candidates import Staged, make_once
 from quayline.contract import Result
 from quayline.errors import DataError
 from quayline.files import fingerprint, read_json, write_json
-from quayline.manifest import Manifest, is_superseded, read_manifest
+from quayline.manifest import Manifest, is_superseded, read_manifest, read_settled
 from quayline.task import Task
 from quayline.verdict import VERDICT, Finding, Verdict
 
@@ -71,7 +71,8 @@ def _verdict(
     published = {part.file: part.sha256 for part in base.parts} if base else {}
     same_bytes = all(published.get(part.file) == part.sha256 for part in candidate.parts)
     findings: list[Finding] = []
-    is_published = base is not None and base.candidate == staged.folder.name
+    settled = read_settled(task.store)
+    is_published = staged.folder.name in (base and base.candidate, settled and settled.candidate)
     # The same bytes may hide new rows that were all rejected.
     if not superseded and (not same_bytes or (candidate.tally.rejected and not is_published)):
         from quayline_check.comparison import Comparison

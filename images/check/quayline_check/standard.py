@@ -120,13 +120,11 @@ def _row_count(comparison: Comparison) -> Finding:
     if not replaced:
         return Finding("row_count", "passed", "nothing published is replaced")
     falls = {
-        f"{new.file} fell from {old.rows:,} to {new.rows:,} rows ({loss:.2%})": loss
+        f"{new.file} fell from {old.rows:,} to {new.rows:,} rows ({lost / old.rows:.2%})": lost / old.rows
         for old, new in replaced
-        if new.rows < old.rows
-        and not comparison.table_of(new).may_shrink
-        and (loss := 1 - new.rows / old.rows)
+        if (lost := old.rows - new.rows) > 0 and not comparison.table_of(new).may_shrink
     }
-    if steep := [fall for fall, loss in falls.items() if round(loss, 12) > MAX_ROW_LOSS]:
+    if steep := [fall for fall, loss in falls.items() if loss > MAX_ROW_LOSS]:
         return Finding("row_count", "failed", "; ".join(steep[:5]))
     if falls:
         return Finding("row_count", "warning", "; ".join(list(falls)[:5]))

@@ -3,15 +3,11 @@
 import logging
 from pathlib import Path
 
-import pyarrow.compute as pc
-
-from quayline.arrow import read_parquet, write_part
 from quayline.candidates import Staged, stage_refinement
 from quayline.contract import Result
 from quayline.datasets.rppr import ENRICHED_COLUMNS, SALES
 from quayline.manifest import Part
 from quayline.task import Task
-from quayline_enrich.columns import enrich
 
 log = logging.getLogger(__name__)
 
@@ -21,9 +17,12 @@ def run(task: Task) -> Result:
 
 
 def _build(source: Staged, folder: Path) -> list[Part]:
+    from quayline.arrow import read_parquet, write_part
+    from quayline_enrich.columns import enrich
+
     (part,) = source.candidate.parts
     given = [name for name in SALES.names if name not in ENRICHED_COLUMNS]
     sales = enrich(read_parquet(source.folder / part.file, SALES, given))
-    placed, resales = (pc.count(sales[name]).as_py() for name in ("area_key", "previous_sale_id"))
+    placed, resales = (len(sales) - sales[name].null_count for name in ("area_key", "previous_sale_id"))
     log.info("Placed %s sales in an area, and linked %s to an earlier sale", f"{placed:,}", f"{resales:,}")
     return [write_part(folder, SALES, sales)]

@@ -57,7 +57,9 @@ def publish(
         align(task, manifest)
     if not staged:
         return manifest, False
-    task.save(Settled(verdict.fetch, version, staged.candidate.recipes), settled_path(task.store))
+    task.save(
+        Settled(verdict.fetch, verdict.candidate, version, staged.candidate.recipes), settled_path(task.store)
+    )
     _forget_superseded(task, verdict.fetch)
     # A publish that was killed after its commit told nobody, so the one that completes it does.
     return manifest, version != (settled.version if settled else None)
