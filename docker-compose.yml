@@ -47,6 +47,7 @@ x-postgres: &postgres
 services:
   postgres:
     <<: *postgres
+    command: postgres -c shared_buffers=16MB
     environment:
       POSTGRES_USER: airflow
       POSTGRES_PASSWORD_FILE: /run/secrets/airflow_db_password

@@ -4,6 +4,7 @@ x-celery: &celery
   environment:
     AIRFLOW__CORE__EXECUTOR: CeleryExecutor
     AIRFLOW__CORE__PARALLELISM: 32
+    AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME: 0.5
     AIRFLOW__CELERY__BROKER_URL_CMD: python -S /opt/compose/secret.py redis_password redis://:{}@redis/0
   secrets: [redis_password]
 

@@ -8,7 +8,9 @@ import sys
 
 def read_secret(name: str) -> str:
     with open(f"/run/secrets/{name}", encoding="utf-8-sig") as file:  # noqa: PTH123 (pathlib is slow to import)
-        return file.read().rstrip("\r\n") or sys.exit(f"secrets/{name} is empty. Delete it and run `make up`.")
+        return file.read().rstrip("\r\n") or sys.exit(
+            f"secrets/{name} is empty. Delete it and run `make up`."
+        )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,13 @@
 AIRFLOW_PINS := --constraint airflow/constraints.txt
+EMBEDDED := PYTHONPATH=. QUAYLINE_PROGRAM=.venvs/steps/bin/quayline .venvs/airflow/bin/python scripts/embedded.py
 
-.PHONY: lock-airflow lint-airflow
+.PHONY: run demo lock-airflow lint-airflow
+
+run: .venvs/airflow/installed .venvs/steps/installed ## Run the register's DAG without Docker; SOURCE= takes a file or URL
+	@$(EMBEDDED) run
+
+demo: .venvs/airflow/installed .venvs/steps/installed ## Run all four DAGs on generated data, into demo-data/
+	@$(EMBEDDED) demo
 
 .venvs/airflow/installed: airflow/constraints.txt | $(UV)
 	$(call environment,airflow,$(AIRFLOW_PINS) apache-airflow)
@@ -14,6 +21,7 @@ lint: lint-airflow
 
 lint-airflow: .venvs/dev/installed .venvs/airflow/providers
 	cd airflow/dags && ../../$(DEV)/mypy --strict --python-executable ../../.venvs/airflow/bin/python . ../plugins
+	MYPYPATH=. $(DEV)/mypy --python-executable .venvs/airflow/bin/python scripts compose
 
 lock-airflow: | $(UV) ## Pin Airflow's dependencies; UPGRADE=1 moves to newer versions
 	$(COMPILE) $(if $(UPGRADE),--upgrade) --python-version 3.11 airflow/constraints.in -o airflow/constraints.txt

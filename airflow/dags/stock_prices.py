@@ -31,7 +31,9 @@ with DAG(
             title="Tickers",
             description="One a line. Empty: QUAYLINE_STOCKS_TICKERS.",
         ),
-        "bar_size": Param(None, type=["null", "string"], enum=[None, "minute", "hour", "day"], title="Bar size"),
+        "bar_size": Param(
+            None, type=["null", "string"], enum=[None, "minute", "hour", "day"], title="Bar size"
+        ),
         "start": Param(None, type=["null", "string"], format="date", title="Start", description="Included."),
         "end": Param(None, type=["null", "string"], format="date", title="End", description="Not included."),
         "accept": ACCEPT,

@@ -101,7 +101,8 @@ class Step(BaseOperator):
     def step_settings(self) -> dict[str, str]:
         """The variables of Airflow's own environment that this step may see, and its deadline."""
         prefix = f"QUAYLINE_{self.dataset.upper()}_"
-        settings = {name: value for name, value in os.environ.items() if name.startswith(prefix) and value}
+        passed = (prefix, "QUAYLINE_HTTP_", "QUAYLINE_DEBUG")
+        settings = {name: value for name, value in os.environ.items() if name.startswith(passed) and value}
         if self.step == "fetch":
             settings |= {name: os.environ[name] for name in os.environ if name.upper() in NETWORK_SETTINGS}
         else:

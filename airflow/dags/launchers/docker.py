@@ -13,8 +13,8 @@ from airflow.providers.docker.exceptions import DockerContainerFailedException
 from airflow.providers.docker.operators.docker import DockerOperator
 from airflow.sdk import Context
 from airflow.sdk.exceptions import AirflowException, AirflowFailException
-from docker.errors import NotFound
-from docker.types import Mount
+from docker.errors import NotFound  # type: ignore[import-untyped]
+from docker.types import Mount  # type: ignore[import-untyped]
 
 from launchers.base import Step, image_of, memory_limit_mib, registry
 from launchers.outcome import Outcome, StepFailed
@@ -56,7 +56,7 @@ class DockerStep(Step, DockerOperator):
         self._replace_leftovers(context["run_id"])
         try:
             try:
-                lines = DockerOperator.execute(self, context)
+                lines: Any = DockerOperator.execute(self, context)
             except DockerContainerFailedException as failure:
                 lines = failure.logs
             state = self.cli.inspect_container(self.container["Id"])["State"]
@@ -65,7 +65,7 @@ class DockerStep(Step, DockerOperator):
         finally:
             if self.container:
                 self._remove(self.container["Id"])
-        results = [str(line).partition(f"{tag} ")[2] for line in lines or () if tag in str(line)]
+        results = [line.partition(f"{tag} ")[2] for line in lines or () if f"{tag} " in line]
         return Outcome(state["ExitCode"], results[-1] if results else None, state["OOMKilled"])
 
     def on_kill(self) -> None:

@@ -13,8 +13,9 @@ SOURCE = Param(
     None,
     type=["null", "string"],
     maxLength=2000,
-    # The step decides, once links are resolved. This refuses the plain cases before a run is made.
-    pattern=r"^(https?://\S+|(?!/|file:|(.*/)?\.\.(/|$)).*)$",
+    # The step decides, once links are resolved. This refuses the plain cases before a run is made, and a
+    # URL with a password, which every reader of the run would see.
+    pattern=r"^(https?://[^\s/@]+(/\S*)?|(?!/|.*://|(.*/)?\.\.(/|$)).*)$",
     title="Source",
     description="An http(s) URL, or a file in the data folder, relative to it. Empty: the usual source.",
 )

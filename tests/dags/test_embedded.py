@@ -1,0 +1,49 @@
+"""The script behind `make run` and `make demo`, in a folder of its own."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from quayline.datasets import all_datasets
+from tests.support.cli import NOWHERE
+from tests.support.published import published_sales, register_zip, sales_of_quayline_run
+from tests.support.stack import ROOT
+
+
+@pytest.fixture
+def make(airflow_python, tmp_path):
+    def run(target, **settings):
+        program = Path(sys.executable).with_name("quayline")
+        script = ROOT / "scripts/embedded.py"
+        output = airflow_python(
+            tmp_path, script, target, PYTHONPATH=ROOT, QUAYLINE_PROGRAM=program, **settings
+        )
+        assert "Traceback" not in output, output
+        return output
+
+    return run
+
+
+def test_run_gives_the_table_of_quayline_run(make, tmp_path):
+    source = tmp_path / "my register.zip"
+    source.write_bytes(register_zip())
+    output = make("run", SOURCE=source.name, AIRFLOW__DATABASE__SQL_ALCHEMY_CONN="sqlite:////not/ours.db")
+    assert "  data/processed/processed_data.parquet" in output
+    assert published_sales(tmp_path / "data").equals(sales_of_quayline_run(source, tmp_path / "expected"))
+
+
+def test_unreachable_site_fails_at_once_and_points_to_the_alternatives(make, tmp_path):
+    output = make("run", SOURCE=f"{NOWHERE}/PPR-ALL.zip", expect=1)
+    assert "make run SOURCE=" in output.splitlines()[-1]
+    assert "make demo" in output.splitlines()[-1]
+    assert not (tmp_path / "data/processed").exists()
+
+
+def test_demo_runs_every_pipeline_and_touches_no_real_data(make, tmp_path):
+    output = make("demo", AIRFLOW_CONN_POSTGRES_DEFAULT="postgres://me@127.0.0.1:9/real")
+    assert output.count("nothing is loaded") == len(all_datasets())
+    assert published_sales(tmp_path / "demo-data").num_rows
+    for dataset in all_datasets().keys() - {"rppr"}:
+        assert list((tmp_path / "demo-data/processed" / dataset).rglob("*.parquet"))
+    assert not (tmp_path / "data").exists()
