@@ -64,6 +64,9 @@ SAME = {
     "a comma after each row": saved([[*row, ""] for row in ROWS]),
     "empty last cells dropped": saved([row[:-1] for row in ROWS]),
     "padded cells": saved([[f" {cell} " for cell in row] for row in ROWS]),
+    "cells padded with NULs": saved(
+        [[row[0], *(f"{cell}\0" for cell in row[1:4]), *row[4:]] for row in ROWS]
+    ),
     "a line break in an address": saved([[row[0], row[1].replace(", ", ",\n"), *row[2:]] for row in ROWS]),
     "ISO dates": saved(with_dates(date.isoformat)),
     "ISO times": saved(with_dates(lambda day: f"{day} 00:00:00")),

@@ -18,7 +18,7 @@ def test_a_row_gets_every_column(read):
     size = "greater than or equal to 38 sq metres and less than 125 sq metres"
     filed = new_home(
         date="02/03/2024",
-        address=" 5  St John&#039;s Árd &amp; Mews, Dublin 8",
+        address=" 5  St John&amp;amp;#039;s Árd &amp; Mews, Dublin 8",
         county="Dublin",
         eircode="d6w x2y3",
         price=352_422.91,

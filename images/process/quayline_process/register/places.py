@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from quayline.datasets.rppr_places import DISTRICT_OF_KEY, DUBLIN_DISTRICTS, ROUTING_KEYS
 
-_ENTITY = re.compile(r"&(?:amp;)*#?\w+;")
+# Some were escaped two or three times.
+_ENTITY = re.compile(r"&(?:amp;)*(#?\w+;)", re.I)
 # `D4` counts only at the end, since elsewhere it is more often a flat or a block.
 _DISTRICT = r"(?:DUBLIN|CLIATH) ?0?(?P<named>6 ?W|[12]?\d)(?:EST)?\b|(?:, ?| )D ?0?(?P<short>6W|[12]?\d)\.?$"
 
@@ -28,8 +29,9 @@ def tidy_address(address: str) -> str:
     """`sale_id` is made from this form, so it must never change."""
     if ";" in address:
         # Only whole entities: `html.unescape` alone would also rewrite the `&not` of `1&notes`.
-        address = _ENTITY.sub(lambda entity: html.unescape(html.unescape(entity[0])), address)
-    return " ".join(unicodedata.normalize("NFC", address).split())
+        address = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), address)
+    # PostgreSQL cannot store a NUL, which fixed-width exports pad with.
+    return " ".join(unicodedata.normalize("NFC", address).replace("\0", " ").split())
 
 
 def tidy_addresses(addresses: pa.StringArray) -> pa.StringArray:
@@ -51,7 +53,7 @@ def tidy_addresses(addresses: pa.StringArray) -> pa.StringArray:
 
 def tidy_eircodes(eircodes: pa.StringArray) -> pa.StringArray:
     if pc.any(pc.invert(pc.or_(pc.ascii_is_alnum(eircodes), pc.equal(eircodes, "")))).as_py():
-        eircodes = pc.replace_substring_regex(eircodes, r"[\s\p{Z}]", "")
+        eircodes = pc.replace_substring_regex(eircodes, r"[\s\p{Z}\x00]", "")
     return pc.if_else(pc.equal(eircodes, ""), None, pc.ascii_upper(eircodes))
 
 
