@@ -10,7 +10,7 @@ from quayline.pipeline import CONFINED_SOURCE, Dataset, Option, Step, check_step
 from quayline.schema import Column, Table
 
 VISIT_TIMEOUT = timedelta(minutes=30)
-# The lines of a log that are no page views unless asked for. A line is of the first kind that fits.
+# The lines of a log that are no page views unless asked for. Each is counted as the first that fits.
 LEFT_OUT = ("bots", "assets", "errors")
 
 _DATE = Column("date", "date", "The day, in UTC.", indexed=True)
@@ -59,6 +59,8 @@ VISITS = Table(
     key=("date", "user_ip", "visit_number"),
     time_column="started_at",
     total_column="events",
+    # Another log's lines can join two visits into one.
+    may_shrink=True,
     columns=(
         _DATE,
         _USER,
@@ -127,6 +129,8 @@ DATASET = Dataset(
     ),
     check_every=timedelta(days=2),
     change_every=timedelta(days=3),
+    # A crash cuts a line or two, which in a quiet site's log is a large share.
+    tolerated_rejects=3,
 )
 
 

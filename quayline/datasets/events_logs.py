@@ -1,6 +1,7 @@
 """Opens an access log, plain or gzipped, and tells what a file is when it is neither."""
 
 import gzip
+import os
 import re
 import shutil
 import zlib
@@ -36,6 +37,11 @@ def open_log(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if _is_gzip(path) else path.open("rb")
 
 
+def excerpt(row: bytes) -> str:
+    """A rejected row as text, up to the limit."""
+    return row[:MAX_LINE_BYTES].decode(errors="backslashreplace")
+
+
 def keep_log(task: Task, path: Path, name: str | None = None) -> RawFile:
     """Stores a log in `raw/`. Every later run would stumble on a bad one, so it is vetted first."""
     name = name or path.name
@@ -51,6 +57,8 @@ def vet_log(path: Path, name: str, to_end: bool = True) -> None:
     """Raises unless `path` is an access log within the limits. An empty file is one."""
     if not path.is_file():
         raise NotALog(f"{path} is not a file. Pass an access log, or give a folder of them as --source.")
+    if not os.access(path, os.R_OK):
+        raise NotALog(f"User {os.getuid()} may not read {name}. Give it permission, or pass a copy.")
     _demand_size(path.stat().st_size, name)
     try:
         with open_log(path) as stream:

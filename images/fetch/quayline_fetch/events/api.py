@@ -3,6 +3,7 @@
 import codecs
 import logging
 from datetime import date
+from functools import partial
 
 import msgspec
 
@@ -10,7 +11,7 @@ from quayline.contract import Result
 from quayline.errors import StepError, TemporaryError
 from quayline.raw import RawFile, keep, record
 from quayline.task import Task
-from quayline_fetch.events.days import DAY, published_users
+from quayline_fetch.events.days import DAY, published_users, unsettled_days
 from quayline_fetch.http import Client
 from quayline_fetch.sources import describe
 
@@ -22,16 +23,16 @@ log = logging.getLogger(__name__)
 
 
 def fetch(task: Task, url: str, asked: list[date], missed: list[date]) -> Result:
-    client = Client(MAX_REPLY_BYTES)
+    ask = partial(_ask, task, Client(MAX_REPLY_BYTES), url, unsettled_days(task.store))
     files, failures = [], []
     for day in asked:
-        file, events = _ask(task, client, url, day)
+        file, events = ask(day)
         files.append(file)
     alerts = [] if events else _silence(task, url, asked[-1])
     # A missed day that the API no longer serves must not hold up the new ones.
     for day in missed:
         try:
-            files.append(_ask(task, client, url, day)[0])
+            files.append(ask(day)[0])
         except StepError as error:
             failures.append(f"The missed day {day} is still missing: {error}")
             if len(failures) == MAX_FAILED_GAPS:
@@ -42,7 +43,7 @@ def fetch(task: Task, url: str, asked: list[date], missed: list[date]) -> Result
     return msgspec.structs.replace(result, alert=" ".join(alerts) or result.alert)
 
 
-def _ask(task: Task, client: Client, url: str, day: date) -> tuple[RawFile, int]:
+def _ask(task: Task, client: Client, url: str, unsettled: dict[date, int], day: date) -> tuple[RawFile, int]:
     reply = client.get(url, task.scratch / "reply", {"start_date": str(day), "end_date": str(day + DAY)})
     try:
         events = msgspec.json.decode(
@@ -53,7 +54,9 @@ def _ask(task: Task, client: Client, url: str, day: date) -> tuple[RawFile, int]
             f"{describe(url)} did not answer with a JSON array of events for {day}. Try again later, or "
             "check the address: that of an access log must end in .log, .txt or .gz."
         ) from None
-    return keep(task, reply.file, describe(url), ".json", day=str(day)), len(events)
+    # Lets an empty reply fall back on the published one, and not on one that failed its check since.
+    doubt = {"unpublished_since": unsettled[day]} if not events and day in unsettled else {}
+    return keep(task, reply.file, describe(url), ".json", day=str(day), **doubt), len(events)
 
 
 def _silence(task: Task, url: str, empty_day: date) -> list[str]:

@@ -33,17 +33,25 @@ def asked(start: date | None, end: date | None, today: date) -> list[date]:
 def missed(store: Store, before: date) -> list[date]:
     """The earlier days that are not published, were lately empty, or failed on their way; newest first."""
     users = published_users(store)
-    settled = read_settled(store)
-    pending = [read_fetch(store, n) for n in fetch_numbers(store) if not settled or n > settled.fetch]
-    unsettled = {
-        date.fromisoformat(day) for f in pending for file in f.files if (day := file.covers.get("day"))
-    }
+    unsettled = unsettled_days(store)
     first = max(min([*users, *unsettled], default=before), before - GAP_HORIZON)
     return [
         day
         for day in reversed(_between(first, before))
         if day not in users or day in unsettled or (not users[day] and before - day <= DOUBT_EMPTY_FOR)
     ]
+
+
+def unsettled_days(store: Store) -> dict[date, int]:
+    """The days with a reply that is not published, each with the first fetch that brought one."""
+    settled = read_settled(store)
+    pending = [number for number in fetch_numbers(store) if not settled or number > settled.fetch]
+    return {
+        date.fromisoformat(file.covers["day"]): number
+        for number in reversed(pending)
+        for file in read_fetch(store, number).files
+        if "day" in file.covers
+    }
 
 
 def published_users(store: Store) -> dict[date, int]:

@@ -2,17 +2,29 @@
 
 from pathlib import Path
 
-from quayline import raw
 from quayline.candidates import Tally, stage_increment
 from quayline.contract import Result
+from quayline.datasets.events_logs import keep_log, vet_log
 from quayline.manifest import Part
+from quayline.own_files import fetch_or_own_file, file_to_convert
+from quayline.raw import Fetch
+from quayline.store import Store
 from quayline.task import Task
 
 
 def run(task: Task, include: tuple[str, ...]) -> Result:
-    def build(fetches: list[raw.Fetch], draft: Path) -> tuple[list[Part], Tally]:
+    def build(fetches: list[Fetch], draft: Path) -> tuple[list[Part], Tally]:
         from quayline_process.events.rebuild import rebuild_days
 
         return rebuild_days(task, fetches, draft, include)
 
-    return stage_increment(task, raw.input_fetch(task), build)
+    return stage_increment(task, fetch_or_own_file(task, keep_log), build)
+
+
+def convert(store: Store, file: Path | None, output: Path, include: tuple[str, ...]) -> Result:
+    """`--output`: one log in, `daily_users` out."""
+    file = file_to_convert(file, output)
+    vet_log(file, file.name)
+    from quayline_process.events.single import convert_log
+
+    return Result(str(output), convert_log(file, output, include), changed=True)

@@ -1,22 +1,20 @@
 """What each raw file added, so that it is parsed once and a day is rebuilt without reading the history."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
 
 import msgspec
 
 from quayline.candidates import Tally
-from quayline.datasets.events_logs import MAX_LINE_BYTES
 from quayline.errors import DataError
 from quayline.files import commit, read_json_if_present
 from quayline.raw import RawFile, fetch_numbers, read_fetch
 from quayline.rejects import Reject
 from quayline.task import Task
 from quayline_process.events.logs import LogReader, one_begins_the_other, opening_of
-from quayline_process.events.replies import OnReject, read_reply
+from quayline_process.events.replies import read_reply
 from quayline_process.events.views import ViewWriter
 
 _REJECTS = "rejects.jsonl"
@@ -27,9 +25,13 @@ class Entry(msgspec.Struct, frozen=True):
 
     name: str
     fetch: int
-    is_reply: bool
+    file: RawFile
     days: list[str]
     tally: Tally
+
+    @property
+    def is_reply(self) -> bool:
+        return "day" in self.file.covers
 
 
 class _Log(msgspec.Struct, frozen=True):
@@ -70,21 +72,30 @@ class Ledger:
     def folder_of(self, entry: Entry) -> Path:
         return self._folder / entry.name
 
+    def rejects_of(self, entry: Entry) -> Iterator[Reject]:
+        with (self.folder_of(entry) / _REJECTS).open("rb") as lines:
+            yield from (msgspec.json.decode(line, type=Reject) for line in lines)
+
     def _enter(self, file: RawFile, fetch: int, name: str) -> None:
         path = self._raw_path(file.name)
         writer = ViewWriter(self._task.scratch / name)
-        with filling(writer, file.source) as reject:
+        with (writer.folder / _REJECTS).open("wb") as rejects:
+
+            def reject(row: Reject) -> None:
+                rejects.write(msgspec.json.encode(row) + b"\n")
+
             if day := file.covers.get("day"):
-                tally = read_reply(path, date.fromisoformat(day), writer, reject)
+                tally = read_reply(path, file.source, date.fromisoformat(day), writer, reject)
             else:
                 tally = self._read_log(file, writer, reject)
-        entry = Entry(name, fetch, bool(day), sorted(writer.days), tally)
+        writer.flush()
+        entry = Entry(name, fetch, file, sorted(writer.days), tally)
         # A killed run may have left it.
         shutil.rmtree(self.folder_of(entry), ignore_errors=True)
         commit(writer.folder, self.folder_of(entry))
         self._book.entries.append(entry)
 
-    def _read_log(self, file: RawFile, writer: ViewWriter, reject: OnReject) -> Tally:
+    def _read_log(self, file: RawFile, writer: ViewWriter, reject: Callable[[Reject], object]) -> Tally:
         path = self._raw_path(file.name)
         opening = opening_of(path)
         copies = (
@@ -106,22 +117,3 @@ class Ledger:
         if not path.exists():
             raise DataError(f"{path} is gone, and days are rebuilt from it. Restore it from a backup.")
         return path
-
-
-@contextmanager
-def filling(writer: ViewWriter, source: str) -> Iterator[OnReject]:
-    """Makes the writer's folder, and yields what puts a rejected row beside the views."""
-    writer.folder.mkdir()
-    with (writer.folder / _REJECTS).open("wb") as rejects:
-
-        def reject(place: int, reason: str, text: bytes) -> None:
-            row = Reject(source, place, reason, text[:MAX_LINE_BYTES].decode(errors="backslashreplace"))
-            rejects.write(msgspec.json.encode(row) + b"\n")
-
-        yield reject
-    writer.flush()
-
-
-def rejects_in(folder: Path) -> Iterator[Reject]:
-    with (folder / _REJECTS).open("rb") as lines:
-        yield from (msgspec.json.decode(line, type=Reject) for line in lines)

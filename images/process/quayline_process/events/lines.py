@@ -118,7 +118,7 @@ class _Faults:
 
 
 def _requests(text: _Text, faults: _Faults) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The well-formed lines, the quote that opens each one's request, and how many quotes it has from there."""
+    """The well-formed lines, the quote that opens each one's request, and its quotes from there on."""
     first = np.flatnonzero(text.bytes[np.maximum(text.quotes - 2, 0)] == ord("]"))
     lines = np.searchsorted(text.ends, text.quotes[first])
     bracket = text.quotes[first] - _TIME

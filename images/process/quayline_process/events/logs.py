@@ -1,8 +1,9 @@
 """Reads an access log in blocks, and tells whether one log is another that has grown."""
 
+import codecs
 import io
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,14 +12,14 @@ from typing import TextIO
 import pyarrow as pa
 
 from quayline.candidates import Tally
-from quayline.datasets.events_logs import MAX_LINE_BYTES, open_log
+from quayline.datasets.events_logs import MAX_LINE_BYTES, excerpt, open_log
 from quayline.files import fingerprint
+from quayline.rejects import Reject
 from quayline_process.events.lines import Parsed, parse
-from quayline_process.events.replies import OnReject
 from quayline_process.events.views import ViewWriter
 from quayline_process.text import encoding_of
 
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES = 1 << 22
 MAX_THREADS = 4
 # Shorter than any line, so a log's first characters are there before it has a line to count.
 _OPENING = 40
@@ -28,8 +29,9 @@ _OPENING = 40
 def _open_text(path: Path) -> Iterator[TextIO]:
     """The same text however the log is packed and its lines end."""
     with open_log(path) as stream:
-        encoding = encoding_of(io.BytesIO(stream.read(2).ljust(4)), path.name)
-        stream.seek(0)
+        mark = stream.read(len(codecs.BOM_UTF8))
+        encoding = encoding_of(io.BytesIO(mark.ljust(4)), path.name)
+        stream.seek(len(mark) if mark == codecs.BOM_UTF8 else 0)
         # A request can hold any bytes, and Latin-1 passes them through unchanged.
         yield io.TextIOWrapper(stream, encoding if encoding == "utf_16" else "latin-1", "ignore")
 
@@ -55,7 +57,7 @@ class LogReader:
         """How many of the log's lines have been dealt with."""
         self._surprises: list[str] = []
 
-    def read(self, writer: ViewWriter, reject: OnReject, skip: int = 0) -> Tally:
+    def read(self, writer: ViewWriter, reject: Callable[[Reject], object], skip: int = 0) -> Tally:
         """Reads the lines after the first `skip`."""
         kept = rejected = 0
         counts: Counter[str] = Counter()
@@ -63,7 +65,7 @@ class LogReader:
             writer.add(parsed.views, parsed.view_days, parsed.days)
             texts = block.split(b"\n") if parsed.rejects else []
             for line, reason in parsed.rejects:
-                reject(self.lines + line + 1, reason, texts[line])
+                reject(Reject(self.name, self.lines + line + 1, reason, excerpt(texts[line])))
             self.lines += parsed.lines
             kept, rejected = kept + parsed.kept, rejected + len(parsed.rejects)
             counts.update(parsed.counts)
@@ -90,8 +92,6 @@ class LogReader:
         with _open_text(self.path) as text:
             while chunk := text.read(BLOCK_BYTES):
                 data = chunk.encode("latin-1", "backslashreplace").replace(b"\0", b"")
-                if not last_block and not rest:
-                    data = data.removeprefix(b"\xef\xbb\xbf")
                 if end := data.rfind(b"\n") + 1:
                     last_block, rest = rest + memoryview(data)[:end], b""
                     yield last_block

@@ -12,11 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from quayline.candidates import Tally
-from quayline.datasets.events_logs import MAX_LINE_BYTES
+from quayline.datasets.events_logs import MAX_LINE_BYTES, excerpt
+from quayline.rejects import Reject
 from quayline_process.events.views import EPOCH, VIEWS, ViewWriter, pages_of, paths_of, users_of
-
-OnReject = Callable[[int, str, bytes], None]
-"""Takes a row's place, the reason and its text."""
 
 _BATCH = 1 << 16
 
@@ -31,19 +29,24 @@ class _Event(msgspec.Struct):
 _decode_event = msgspec.json.Decoder(_Event).decode
 
 
-def read_reply(path: Path, day: date, writer: ViewWriter, reject: OnReject) -> Tally:
+def read_reply(
+    path: Path, name: str, day: date, writer: ViewWriter, reject: Callable[[Reject], object]
+) -> Tally:
     items = msgspec.json.decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), type=list[msgspec.Raw])
     number = (day - EPOCH).days
     kept = 0
     # An empty reply is one empty batch, since it covers its day too.
     for first in range(0, len(items) or 1, _BATCH):
-        views = _views(dict(enumerate(items[first : first + _BATCH], first + 1)), day, reject)
+        views, faults = _views(dict(enumerate(items[first : first + _BATCH], first + 1)), day)
+        for place, reason in sorted(faults.items()):
+            reject(Reject(f"{name} for {day}", place, reason, excerpt(bytes(items[place - 1]))))
         writer.add(views, np.full(len(views), number), [number])
         kept += len(views)
     return Tally(len(items), kept, len(items) - kept)
 
 
-def _views(items: dict[int, msgspec.Raw], day: date, reject: OnReject) -> pa.Table:
+def _views(items: dict[int, msgspec.Raw], day: date) -> tuple[pa.Table, dict[int, str]]:
+    """The views, and what is wrong with each other item."""
     places, addresses, times, targets, faults = [], [], [], [], {}
     for place, item in items.items():
         try:
@@ -60,10 +63,8 @@ def _views(items: dict[int, msgspec.Raw], day: date, reject: OnReject) -> pa.Tab
     users = users_of(pa.array(addresses, pa.binary()))
     for place in pa.array(places, pa.int64()).filter(users.is_null()).to_pylist():
         faults[place] = "the user is not an IP address"
-    for place in sorted(faults):
-        reject(place, faults[place], bytes(items[place]))
     pages = pages_of(paths_of(pa.array(targets, pa.binary())))
-    return pa.table([users, times, pages], VIEWS).filter(users.is_valid())
+    return pa.table([users, times, pages], VIEWS).filter(users.is_valid()), faults
 
 
 def _time_of_day(event: _Event, day: date) -> int | None:

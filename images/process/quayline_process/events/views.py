@@ -2,7 +2,7 @@
 
 import ipaddress
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, timedelta
 from functools import lru_cache
 from pathlib import Path
@@ -31,8 +31,7 @@ _FLUSH_ROWS = 1 << 20
 def users_of(addresses: pa.Array) -> pa.Array:
     """Each address in its standard form, or null where it is none."""
     unusual = pc.invert(pc.match_substring_regex(addresses, _STANDARD_IPV4)).fill_null(False)
-    standard = [_standard_address(address) for address in addresses.filter(unusual).to_pylist()]
-    return pc.replace_with_mask(addresses, unusual, pa.array(standard, pa.binary())).cast(pa.string())
+    return _mended(addresses, unusual, _standard_address).cast(pa.string())
 
 
 @lru_cache(maxsize=1 << 14)
@@ -55,17 +54,27 @@ def paths_of(targets: pa.Array) -> pa.Array:
 def pages_of(paths: pa.Array) -> pa.Array:
     """A number for each path, the same however it is escaped. Only their count is ever published."""
     encoded = pc.dictionary_encode(paths)
-    numbers = [
-        xxhash.xxh3_64_intdigest(unquote_to_bytes(path.replace(b"\\x", b"%")) or b"/")
-        for path in encoded.dictionary.to_pylist()
-    ]
-    return pa.array(numbers, pa.uint64()).take(encoded.indices)
+    is_escaped = pc.match_substring_regex(encoded.dictionary, r"%|\\x|^$")
+    plain = _mended(encoded.dictionary, is_escaped, _unescaped)
+    numbers = np.fromiter(map(xxhash.xxh3_64_intdigest, plain.to_numpy(False)), np.uint64, len(plain))
+    return pa.array(numbers).take(encoded.indices)
+
+
+def _unescaped(path: bytes) -> bytes:
+    return unquote_to_bytes(path.replace(b"\\x", b"%")) or b"/"
+
+
+def _mended(values: pa.Array, unusual: pa.Array, mend: Callable[[bytes], bytes | None]) -> pa.Array:
+    """Takes only the unusual values through Python."""
+    mended = [mend(value) for value in values.filter(unusual).to_pylist()]
+    return pc.replace_with_mask(values, unusual, pa.array(mended, pa.binary())) if mended else values
 
 
 class ViewWriter:
     """Sorts views into a folder for each day, with no more than a million in memory."""
 
     def __init__(self, folder: Path) -> None:
+        folder.mkdir()
         self.folder = folder
         self.days: set[str] = set()
         self._held: dict[str, list[pa.Table]] = defaultdict(list)
@@ -86,7 +95,7 @@ class ViewWriter:
             (self.folder / day).mkdir(exist_ok=True)
             pq.write_table(
                 pa.concat_tables(tables),
-                self.folder / day / f"{self._flushes}.parquet",
+                self.folder / day / f"{self._flushes:06}.parquet",
                 use_dictionary=["user", "page"],
                 write_statistics=False,
             )
@@ -94,10 +103,10 @@ class ViewWriter:
         self._rows, self._flushes = 0, self._flushes + 1
 
 
-def read_views(folders: Iterable[Path], day: str) -> pa.Table:
-    """The day's views in these writers' folders, with `user` as a dictionary."""
+def read_views(folder: Path, day: str) -> pa.Table:
+    """The day's views that a writer left in `folder`, in their order, with `user` as a dictionary."""
     tables = []
-    for path in (path for folder in folders for path in (folder / day).iterdir()):
+    for path in sorted((folder / day).glob("*.parquet")):
         with pq.ParquetFile(path, read_dictionary=["user"]) as file:
             tables.append(file.read())
     return pa.concat_tables(tables)

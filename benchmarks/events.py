@@ -1,0 +1,153 @@
+"""Times the events pipeline: a large log against pandas and GoAccess, then a day's run after a year of them.
+
+python -m benchmarks.events [--lines 10000000] [--rounds 1] [--only speed|history]
+"""
+
+import gzip
+import random
+import shutil
+import sys
+import tempfile
+from datetime import date, timedelta
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from benchmarks.measure import QUAYLINE, Contender, compare, run_once
+from quayline.datasets.events import DATASET
+from quayline.demo import serve
+
+FIRST_DAY = date(2025, 1, 1)
+PANDAS = [sys.executable, Path(__file__).parent / "peers" / "events_pandas.py"]
+BROWSERS = [
+    f"Mozilla/5.0 ({system}) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{major}.0.{build}.0 Safari/537.36"
+    for system in ("Windows NT 10.0; Win64; x64", "Macintosh; Intel Mac OS X 10_15_7", "Linux; Android 14; K")
+    for major in range(100, 140)
+    for build in range(6000, 6010)
+]
+BOTS = ["Mozilla/5.0 (compatible; ExampleBot/2.1; +https://bot.example/about)", "curl/8.5.0"]
+# All that GoAccess can be spared: it is left with visitors, hosts and requests.
+UNUSED_PANELS = (
+    "REQUESTS_STATIC NOT_FOUND OS BROWSERS VISIT_TIMES VIRTUAL_HOSTS REFERRERS REFERRING_SITES KEYPHRASES "
+    "STATUS_CODES REMOTE_USER CACHE_STATUS GEO_LOCATION MIME_TYPE TLS_TYPE"
+)
+
+
+def day_of_log(day: date, lines: int) -> str:
+    """Nearly in order, about 230 bytes a line: a third page views, half assets, the rest bots and errors."""
+    chance = random.Random(day.toordinal())
+    stamp, timed = f"{day:%d/%b/%Y}", []
+    while len(timed) < lines:
+        host = chance.randrange(lines // 10 + 1)
+        user = (
+            f"10.{host >> 16}.{host >> 8 & 255}.{host & 255}"
+            if host % 10
+            else f"2001:db8::1:{host % 65536:x}"
+        )
+        agent = chance.choice(BOTS if chance.random() < 0.12 else BROWSERS)
+        second, referrer = chance.randrange(86_400), "https://search.example/"
+        for _ in range(1 + int(chance.expovariate(0.3))):
+            page = f"/articles/{int(50_000 * chance.random() ** 4)}/how-it-works"
+            query = f"?utm_id={chance.getrandbits(40):x}" if chance.random() < 0.2 else ""
+            assets = [f"/static/img/{chance.randrange(2000)}.png" for _ in range(chance.randrange(4))]
+            for target in (page + query, *assets):
+                clock = f"{second // 3600 % 24:02}:{second // 60 % 60:02}:{second % 60:02}"
+                result = f"{404 if chance.random() < 0.03 else 200} {chance.randrange(200_000)}"
+                common = f'{user} - - [{stamp}:{clock} +0100] "GET {target} HTTP/1.1" {result}'
+                timed.append((second % 86_400 + 5 * chance.random(), f'{common} "{referrer}" "{agent}"\n'))
+                referrer = f"https://www.example.com{page}"
+            second += int(chance.lognormvariate(4, 1.5))
+    return "".join(line for _, line in sorted(timed[:lines]))
+
+
+def differences(published: Path, peer: Path) -> list[str]:
+    """The tables in which Quayline and the pandas script disagree."""
+
+    def read(path: Path, columns: list[str], key: list[str]) -> pd.DataFrame:
+        rows = pd.read_parquet(path, columns=columns)
+        rows["date"] = pd.to_datetime(rows["date"], utc=True).dt.as_unit("us")
+        return rows.sort_values(key, ignore_index=True)
+
+    return [
+        table.name
+        for table in DATASET.tables
+        if not read(published / table.name, table.names, list(table.key)).equals(
+            read(peer / f"{table.name}.parquet", table.names, list(table.key))
+        )
+    ]
+
+
+def quayline(name: str, data: Path, *options: str | Path, start_from: Path | None = None) -> Contender:
+    def prepare() -> None:
+        shutil.rmtree(data, ignore_errors=True)
+        if start_from:
+            shutil.copytree(start_from, data)
+
+    return Contender(name, [*QUAYLINE, "run", "events", "--data-dir", data, *options], prepare)
+
+
+def speed(folder: Path, lines: int, rounds: int) -> None:
+    if not shutil.which("goaccess"):
+        sys.exit("Install GoAccess (apt-get install goaccess), or pass --only history.")
+    log = folder / "access.log"
+    with log.open("w") as file:
+        file.writelines(day_of_log(FIRST_DAY + timedelta(n), lines // 10) for n in range(10))
+    goaccess = ["goaccess", log, "--no-global-config", "--log-format=COMBINED", "--no-progress", "-q"]
+    goaccess += [f"--ignore-panel={panel}" for panel in UNUSED_PANELS.split()]
+    compare(
+        f"Events from {lines:,} log lines ({log.stat().st_size / 1e6:,.0f} MB)",
+        [
+            quayline(
+                "quayline run events: archive, tables, checks, report", folder / "data", "--source", log
+            ),
+            Contender("pandas: the two tables", [*PANDAS, log, folder]),
+            Contender("GoAccess: three panels", [*goaccess, "-o", folder / "goaccess.json"]),
+        ],
+        rounds,
+    )
+    if wrong := differences(folder / "data" / "processed" / "events", folder):
+        sys.exit(f"Quayline and pandas disagree on {', '.join(wrong)}.")
+    print("Both tables equal those of the pandas script.\n")
+
+
+def history(folder: Path) -> None:
+    new_day, data = FIRST_DAY + timedelta(365), folder / "data"
+    with serve() as settings:
+        api = ["--source", settings["QUAYLINE_EVENTS_SOURCE"]]
+        next_day = [*api, f"--start={new_day}", f"--end={new_day + timedelta(1)}", "--fill-gaps=true"]
+        contenders = []
+        for days in (1, 365):
+            kept = folder / f"api-{days}"
+            run_once(
+                quayline("history", kept, *api, f"--start={new_day - timedelta(days)}", f"--end={new_day}")
+            )
+            contenders.append(quayline(f"{days} kept", data, *next_day, start_from=kept))
+        compare("One more day from the events API, by days kept", contenders)
+
+    contenders = []
+    for days in (1, 365):
+        logs, kept = folder / f"logs-{days}", folder / f"from-logs-{days}"
+        logs.mkdir()
+        for day in (new_day - timedelta(n + 1) for n in range(days)):
+            (logs / f"access.log-{day}.gz").write_bytes(gzip.compress(day_of_log(day, 5000).encode(), 1))
+        run_once(quayline("history", kept, "--source", logs))
+        (logs / "access.log").write_text(day_of_log(new_day, 5000))
+        contenders.append(quayline(f"{days} kept", data, "--source", logs, start_from=kept))
+    compare("One more log of 5,000 lines in a folder, by daily logs kept", contenders)
+
+
+@click.command(help=__doc__)
+@click.option("--lines", default=10_000_000, show_default=True)
+@click.option("--rounds", default=1, show_default=True, help="Of the large log.")
+@click.option("--only", type=click.Choice(["speed", "history"]))
+def main(lines: int, rounds: int, only: str | None) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        if only != "history":
+            speed(Path(folder), lines, rounds)
+        if only != "speed":
+            history(Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""One log to one Parquet file, with no data folder."""
+
+import logging
+import tempfile
+from datetime import date
+from pathlib import Path
+
+import pyarrow as pa
+
+from quayline.arrow import arrow_schema, write_parquet
+from quayline.datasets.events import DAILY_USERS
+from quayline.own_files import write_output
+from quayline.rejects import Reject
+from quayline_process.events.logs import LogReader
+from quayline_process.events.views import ViewWriter, read_views
+from quayline_process.events.visits import summarise
+
+log = logging.getLogger(__name__)
+
+
+def convert_log(file: Path, output: Path, include: tuple[str, ...]) -> int:
+    """Returns the number of rows."""
+    rejects: list[Reject] = []
+    days = [arrow_schema(DAILY_USERS).empty_table()]
+    with tempfile.TemporaryDirectory(prefix=".quayline-", dir=output.parent) as scratch:
+        writer = ViewWriter(Path(scratch, "views"))
+        tally = LogReader(file, file.name, include).read(writer, rejects.append)
+        writer.flush()
+        days += [
+            summarise(date.fromisoformat(day), read_views(writer.folder, day))[0]
+            for day in sorted(writer.days)
+        ]
+    for surprise in tally.surprises:
+        log.warning("Left out: %s", surprise)
+    users = pa.concat_tables(days)
+    write_output(output, lambda draft: write_parquet(draft, DAILY_USERS, users), rejects)
+    return len(users)

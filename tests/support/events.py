@@ -1,0 +1,84 @@
+"""Invented log lines and API replies, and the events pipeline run on them."""
+
+import json
+from datetime import date, timedelta
+
+import pyarrow.parquet as pq
+
+from quayline.datasets.events import DATASET
+from quayline.store import Store
+from quayline.task import execute
+from tests.support.server import reply
+
+BROWSER = "Mozilla/5.0 (X11; Linux x86_64) Firefox/130.0"
+ANN, BOB = "192.0.2.1", "192.0.2.2"
+
+
+def line(clock="10:00:00", user=ANN, page="/", day="01/Mar/2024", zone="+0000", status=200, agent=BROWSER):
+    common = f'{user} - - [{day}:{clock} {zone}] "GET {page} HTTP/1.1" {status} 512'
+    return f'{common} "-" "{agent}"\n' if agent else f"{common}\n"
+
+
+def event(day, clock="10:00:00", user=ANN, **more):
+    return {"user": user, "timestamp": f"{day}T{clock}"} | more
+
+
+def serve_days(server, days):
+    """Answers from `days`, which may change meanwhile: a list of events for a day, or any other answer."""
+
+    def answer(handler):
+        given = days.get(handler.seen.query["start_date"], [])
+        (given if callable(given) else reply(json.dumps(given).encode()))(handler)
+
+    server.answer(answer)
+    return f"{server.url}/events"
+
+
+class Site:
+    """Runs the steps in this process, which is far quicker than the command line."""
+
+    def __init__(self, data):
+        self.store = Store(data, DATASET)
+        self.published = self.store.published
+
+    def step(self, name, before=None, **given):
+        step = DATASET.step(name)
+        defaults = {o.name: () if o.many else o.default for o in step.options if o.in_run}
+        path = before and self.store.root / before.path
+        return execute(self.store, step, path, defaults | given)
+
+    def fetch(self, source, day=None, days=1, **options):
+        if day:
+            start = date.fromisoformat(day)
+            options |= {"start": start, "end": start + timedelta(days)}
+        return self.step("fetch", source=str(source), **options)
+
+    def finish(self, fetched, include=(), accept=()):
+        checked = self.step("check", self.step("process", fetched, include=include), accept=accept)
+        self.verdict = json.loads((self.store.root / checked.path).read_text())
+        return self.step("publish", checked)
+
+    def run(self, source, day=None, include=(), accept=(), **options):
+        self.fetched = self.fetch(source, day, **options)
+        return self.finish(self.fetched, include, accept)
+
+    @property
+    def warnings(self):
+        return [finding["detail"] for finding in self.verdict["findings"] if finding["status"] == "warning"]
+
+    def rows(self, table="daily_users", *columns):
+        names = list(columns or DATASET.table(table).names)
+        files = sorted(self.published.glob(f"{table}/*/*.parquet"))
+        rows = [row for file in files for row in pq.ParquetFile(file).read().to_pylist()]
+        return [tuple(_plain(row[name]) for name in names) for row in rows]
+
+    def events_by_day(self):
+        files = sorted(self.published.glob("daily_users/*/*.parquet"))
+        return {f.parent.name[4:]: sum(pq.ParquetFile(f).read()["events"].to_pylist()) for f in files}
+
+    def files(self):
+        return {str(f.relative_to(self.published)): f.read_bytes() for f in self.published.rglob("*.parquet")}
+
+
+def _plain(value):
+    return str(value) if isinstance(value, date) else value
