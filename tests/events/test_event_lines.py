@@ -4,14 +4,12 @@ import ipaddress
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from quayline.datasets.events import LEFT_OUT
 from quayline_process.events.lines import parse
 from tests.support.events import ANN, line
-
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)
 
 
 def views(text, include=()):
@@ -133,7 +131,6 @@ def requests(draw):
     return text.encode(), getattr(address, "ipv4_mapped", None) or address, at, path
 
 
-@seeded
 @given(st.lists(requests(), min_size=1, max_size=8))
 def test_whatever_a_server_writes_is_read_back(written):
     read = views(b"".join(text for text, *_ in written), LEFT_OUT)
@@ -150,7 +147,6 @@ def damaged(draw):
     return (text[:start] + inserted + text[end:] * draw(st.booleans())).replace(b"\n", b"") + b"\n"
 
 
-@seeded
 @given(st.lists(damaged(), min_size=1, max_size=6))
 def test_each_damaged_line_is_kept_or_rejected_whatever_surrounds_it(texts):
     together = parse(b"".join(texts))

@@ -43,7 +43,7 @@ def test_any_two_periods_are_compared(site, log, server, browser):
         assert "Data for 2 of 3 days" in page.inner_text("#b")
         assert drawn(page, "users")["Period B"] == {"Day 1": 1, "Day 2": None, "Day 3": 1}
         assert (
-            drawn(page, "lengths")["Period A"]["< 3 min"] == drawn(page, "hours")["Period A"]["11:00"] == 0.5
+            drawn(page, "lengths")["Period A"]["1-3 min"] == drawn(page, "hours")["Period A"]["11:00"] == 0.5
         )
 
         choose(page, "2024-02-20", "2024-02-20", "2024-03-04", "2024-03-01")

@@ -15,15 +15,15 @@ from quayline.manifest import Manifest, Part
 from quayline.task import Task
 
 # Each band's name and its least value.
-PAGE_BANDS = {"1": 1, "2": 2, "3": 3, "4–5": 4, "6–10": 6, "11–20": 11, "21+": 21}  # noqa: RUF001
+PAGE_BANDS = {"1": 1, "2": 2, "3": 3, "4-5": 4, "6-10": 6, "11-20": 11, "21+": 21}
 LENGTH_BANDS = {
     "0 s": 0,
-    "< 30 s": 1,
-    "< 1 min": 30,
-    "< 3 min": 60,
-    "< 10 min": 180,
-    "< 30 min": 600,
-    "30 min +": 1800,
+    "1-30 s": 1,
+    "30-60 s": 30,
+    "1-3 min": 60,
+    "3-10 min": 180,
+    "10-30 min": 600,
+    "30+ min": 1800,
 }
 
 
