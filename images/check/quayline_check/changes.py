@@ -10,13 +10,12 @@ from quayline.datasets.rppr import FILED_COLUMNS, SALES
 from quayline.datasets.rppr_changes import CHANGES, KINDS
 from quayline_check.pairing import pair_up
 
-COMPARED_COLUMNS = ["sale_id", *FILED_COLUMNS]
-_COMPARED = pa.schema([arrow_schema(SALES).field(name) for name in COMPARED_COLUMNS])
+COMPARED = pa.schema([arrow_schema(SALES).field(name) for name in ("sale_id", *FILED_COLUMNS)])
 
 
 def find_changes(old: pa.Table, new: pa.Table) -> pa.Table:
     """Rows of `CHANGES`: the added, the removed, then the amended, each in the order of its sales."""
-    old, new = _without_unchanged(*(sales.select(COMPARED_COLUMNS).cast(_COMPARED) for sales in (old, new)))
+    old, new = _without_unchanged(*(sales.select(COMPARED.names).cast(COMPARED) for sales in (old, new)))
     was, became = pair_up(old, new)
     added, removed = (np.delete(np.arange(len(rows)), paired) for rows, paired in ((new, became), (old, was)))
     order = np.argsort(became)

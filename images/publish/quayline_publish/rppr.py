@@ -6,6 +6,7 @@ from pathlib import Path
 
 from quayline.contract import Result
 from quayline.datasets.rppr import DATASET, SALES
+from quayline.datasets.rppr_changes import CHANGES
 from quayline.files import commit, read_json_if_present
 from quayline.manifest import Manifest
 from quayline.task import Task
@@ -19,8 +20,14 @@ def run(task: Task) -> Result:
 
 
 def _describe(approved: Approved, draft: Path) -> None:
+    from quayline_publish.datapackage import write_datapackage
+    from quayline_publish.register.credits import ROUTING_KEYS_CREDIT
+    from quayline_publish.register.report import write_report
+
     assert DATASET.credit
-    (draft / "CREDIT.txt").write_text(f"{DATASET.credit.terms}\n{DATASET.credit.url}\n", encoding="utf-8")
+    write_report(draft, approved.manifest, approved.verdict)
+    credits = (DATASET.credit, ROUTING_KEYS_CREDIT)
+    write_datapackage(draft, DATASET, approved.manifest, (SALES, CHANGES), credits)
 
 
 def _align_processed(task: Task, manifest: Manifest) -> None:

@@ -31,7 +31,7 @@ const Page = (() => {
     const describe = ({ values, doubts }, at) =>
       values[at] === null ? "–" : exact(values[at]) + (doubts?.[at] ? ` (${doubts[at]})` : "");
     const colours = series.map((one, at) => colour(`series-${one.colour ?? at % 5}`));
-    const ticks = { color: colour("muted"), font: { family: "system-ui, sans-serif" } };
+    const ticks = { color: colour("muted"), font: { family: getComputedStyle(figure).fontFamily } };
     const stacked = type === "bar";
 
     drawn.set(id, given);

@@ -1,0 +1,71 @@
+"""Describes a release as a Frictionless Data Package, from its tables' declarations."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from quayline.files import sha256, write_json
+from quayline.manifest import Manifest
+from quayline.pipeline import Credit, Dataset
+from quayline.schema import Column, ColumnType, Table
+
+DATAPACKAGE = "datapackage.json"
+
+_FIELD_TYPES: dict[ColumnType, str] = {
+    "text": "string",
+    "text_list": "array",
+    "boolean": "boolean",
+    "integer": "integer",
+    "decimal": "number",
+    "date": "date",
+    "timestamp": "datetime",
+}
+
+
+def write_datapackage(
+    release: Path, dataset: Dataset, manifest: Manifest, tables: Sequence[Table], credits: Sequence[Credit]
+) -> None:
+    """Lists every file that is in `release` by now. The file of a table is named after it."""
+    declared = {f"{table.name}.parquet": table for table in tables}
+    checksums = {part.file: part.sha256 for part in manifest.parts}
+    files = [*declared, *sorted(file.name for file in release.iterdir() if file.name not in declared)]
+    package = {
+        "name": f"quayline-{dataset.name}",
+        "title": dataset.title,
+        "description": " ".join(credit.terms for credit in credits),
+        "version": manifest.version,
+        "created": manifest.published_at,
+        "sources": [{"title": credit.publisher, "path": credit.url} for credit in credits],
+        "licenses": [{"title": credit.terms, "path": credit.url} for credit in credits],
+        "resources": [_resource(release / name, declared.get(name), checksums) for name in files],
+    }
+    write_json(release / DATAPACKAGE, package)
+
+
+def _resource(file: Path, table: Table | None, checksums: Mapping[str, str]) -> dict[str, Any]:
+    resource = {
+        "name": file.stem,
+        "path": file.name,
+        "format": file.suffix.removeprefix("."),
+        "hash": f"sha256:{checksums.get(file.name) or sha256(file)}",
+    }
+    if not table:
+        return resource
+    schema = {"fields": [_field(column) for column in table.columns], "primaryKey": table.key}
+    return resource | {"type": "table", "description": table.description, "schema": schema}
+
+
+def _field(column: Column) -> dict[str, Any]:
+    constraints: dict[str, object] = {
+        "required": not column.nullable,
+        "enum": list(dict.fromkeys(column.values)) or None,
+    }
+    # frictionless reads a null number in Parquet as NaN, which is within no range.
+    if not (column.nullable and column.type in ("decimal", "integer")):
+        constraints |= {"minimum": column.minimum, "maximum": column.maximum}
+    return {
+        "name": column.name,
+        "type": _FIELD_TYPES[column.type],
+        "description": column.description,
+        "constraints": {name: value for name, value in constraints.items() if value is not None},
+    }

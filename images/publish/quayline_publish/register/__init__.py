@@ -1,0 +1,1 @@
+"""The report of a release of the register, and the figures in it."""

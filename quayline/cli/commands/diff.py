@@ -1,0 +1,83 @@
+"""`quayline diff OLD NEW`: what changed between two versions of the register."""
+
+from pathlib import Path
+
+import click
+
+from quayline.cli.options import data_dir_option
+from quayline.datasets.rppr import DATASET, FIRST_DAY
+from quayline.datasets.rppr_places import COUNTIES
+from quayline.errors import UsageError
+from quayline.store import Store
+
+
+@click.command(short_help="Show what changed between two releases or register files.")
+@click.argument("old")
+@click.argument("new")
+@click.option(
+    "--year",
+    type=click.IntRange(FIRST_DAY.year, 2199),
+    metavar="YEAR",
+    help="Compare only this year's sales.",
+)
+@click.option(
+    "--county",
+    type=click.Choice(COUNTIES, case_sensitive=False),
+    metavar="COUNTY",
+    help="Compare only this county's sales.",
+)
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also write every change to this .csv or .parquet file.",
+)
+@data_dir_option
+def command(
+    old: str, new: str, year: int | None, county: str | None, output: Path | None, data_dir: Path
+) -> None:
+    """Show the sales that were added, removed and amended from OLD to NEW.
+
+    Each is a release's version, `latest`, a release's folder, a Parquet file of sales, or a register file
+    (zip or CSV).
+    """
+    store = Store(data_dir, DATASET)
+    files = [_locate(name, store) for name in (old, new)]
+    if output:
+        _demand_writable(output, files, store)
+
+    from quayline.cli import diffing
+    from quayline_check.changes import find_changes
+
+    before, after = (diffing.read_sales(file, year, county) for file in files)
+    if not len(before) and not len(after):
+        raise UsageError("Neither has any sales to compare. Check the files, --year and --county.")
+    changes = find_changes(before, after)
+    if output:
+        diffing.write_changes(changes, output)
+    click.echo(f"{old}: {len(before):,} sales\n{new}: {len(after):,} sales\n")
+    click.echo("\n".join(diffing.summary_lines(changes)))
+
+
+def _locate(name: str, store: Store) -> Path:
+    for path in (Path(name), store.releases / name):
+        file = path / "sales.parquet" if path.is_dir() else path
+        if file.is_file():
+            return file
+    versions = sorted(folder.name for folder in store.releases.glob("[0-9]*"))
+    fix = (
+        f"The newest releases are {', '.join(versions[-5:])}."
+        if versions
+        else f"{store.root} holds no releases: check the path, or --data-dir."
+    )
+    raise UsageError(f"{name} is not a file, a release's folder or a version. {fix}")
+
+
+def _demand_writable(output: Path, inputs: list[Path], store: Store) -> None:
+    if output.suffix.lower() not in (".csv", ".parquet") or not output.parent.is_dir():
+        raise UsageError(f"--output {output} must end in .csv or .parquet, and be in a folder that exists.")
+    if output.exists() and any(output.samefile(file) for file in inputs):
+        raise UsageError(f"--output {output} is a file being compared. Choose another name.")
+    kept = (store.raw, store.releases, store.current_parquet.parent)
+    if any(output.resolve().is_relative_to(folder.resolve()) for folder in kept):
+        raise UsageError(f"--output {output} is among the pipeline's own files. Choose another folder.")
