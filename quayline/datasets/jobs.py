@@ -51,6 +51,7 @@ TAG_POPULARITY = Table(
     "One row for each tag, over all the postings ever seen.",
     key=("tag",),
     total_column="postings",
+    may_shrink=True,
     columns=(
         Column("tag", "text", "In lower case."),
         Column("postings", "integer", "The postings that have it.", minimum=1),
@@ -60,19 +61,13 @@ TAG_POPULARITY = Table(
     ),
 )
 
-# What `process` hands to dbt. Neither table is published.
-_MODELLED = ("tag_count", "discipline", "first_seen_on", "last_seen_on", "repost_of")
+# What `process` hands to dbt. It is not published.
+_MODELLED = ("tag_count", "discipline", "last_seen_on", "repost_of")
 FETCHED = Table(
     "fetched_postings",
-    "Each posting of the unpublished fetches, as the newest of them gave it.",
+    "Each posting of the unpublished fetches, as the newest of them gave it, with the day of the oldest.",
     key=("posting_id",),
     columns=tuple(column for column in POSTINGS.columns if column.name not in _MODELLED),
-)
-FIRST_SIGHTINGS = Table(
-    "first_sightings",
-    "The day of the oldest of those fetches that held each posting.",
-    key=("posting_id",),
-    columns=(POSTINGS["posting_id"], POSTINGS["first_seen_on"]),
 )
 
 FETCH_OPTIONS = (
@@ -100,7 +95,7 @@ DATASET = Dataset(
     steps=(
         Step("quayline_fetch.jobs", "Download every page of the feed.", FETCH_OPTIONS),
         Step("quayline_process.jobs", "Turn the fetched pages into typed postings with plain text."),
-        Step("quayline_dbt.jobs", "Build and test the dbt models."),
+        Step("quayline_dbt.jobs", "Build and test the dbt models.", extra="dbt"),
         check_step("quayline_check.judge"),
         Step("quayline_publish.partitions", "Replace the weeks that a passed candidate changes."),
         load_step("analytics"),
@@ -108,6 +103,7 @@ DATASET = Dataset(
     check_every=timedelta(days=2),
     change_every=timedelta(days=4),
     max_reject_share=0.05,
+    tolerated_rejects=5,
     credit=Credit(
         publisher="Arbeitnow",
         url="https://www.arbeitnow.com",

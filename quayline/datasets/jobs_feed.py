@@ -2,9 +2,15 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 import msgspec
+
+from quayline.errors import DataError
+
+# A real page is under 1 MB.
+MAX_PAGE_BYTES = 16 << 20
 
 # The board's advert, which changes from one fetch to the next and ends in a stray tag.
 _FOOTER = re.compile(r"<p>Find (?:(?!<p>).){0,300} on Arbeitnow</a>\s*\Z")
@@ -28,6 +34,18 @@ def read_page(body: bytes) -> Page | None:
         return msgspec.convert(json.loads(body), Page)
     except (ValueError, msgspec.ValidationError, RecursionError):
         return None
+
+
+def read_page_file(file: Path) -> Page:
+    if not file.is_file() or file.stat().st_size > MAX_PAGE_BYTES:
+        raise DataError(f"{file} is not a file of at most {MAX_PAGE_BYTES:,} bytes. Give one saved page.")
+    page = read_page(file.read_bytes())
+    if not page or not page.data:
+        raise DataError(
+            f'{file} is not a page of the feed: JSON in UTF-8 or UTF-16, with postings under "data". '
+            "Save it again, or restore it from a backup."
+        )
+    return page
 
 
 def without_footer(description: str) -> str:

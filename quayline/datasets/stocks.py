@@ -44,15 +44,11 @@ BARS = Table(
 )
 
 
-class _Ticker(click.ParamType):
-    name = "ticker"
-
-    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        ticker = str(value)
-        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.:-]{0,31}", ticker):
-            self.fail(f"{ticker!r} is not a ticker. Write them like AAPL,BRK.B.", param, ctx)
-        # The service answers `aapl` as it does a closed market. Mixed case is meant, as in BACpL.
-        return ticker.upper() if ticker.islower() else ticker
+def ticker(given: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.:-]{0,31}", given):
+        raise ValueError(f"{given!r} is not a ticker. Write them like AAPL,BRK.B.")
+    # The service answers `aapl` as it does a closed market. Mixed case is meant, as in BACpL.
+    return given.upper() if given.islower() else given
 
 
 FETCH_OPTIONS = (
@@ -66,7 +62,7 @@ FETCH_OPTIONS = (
     Option(
         "--tickers",
         "The symbols to fetch.",
-        type=_Ticker(),
+        type=ticker,
         default=("AAPL", "AMZN", "MSFT"),
         lasting=True,
         many=True,
@@ -112,6 +108,8 @@ DATASET = Dataset(
     # A long weekend, and a day more on a plan that lags by one.
     change_every=timedelta(days=5),
     max_reject_share=0.05,
+    # An hour's news may be three bars, and a bad one comes again with every overlap.
+    tolerated_rejects=20,
     credit=Credit(
         publisher="Massive (formerly Polygon.io)",
         url="https://massive.com",

@@ -9,7 +9,7 @@ import msgspec
 NEW_YORK = ZoneInfo("America/New_York")
 
 _LAST_MILLISECOND = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp()) * 1000
-_Amount = Annotated[float, msgspec.Meta(ge=0)]
+_Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 
 
 class Bar(msgspec.Struct, frozen=True):
@@ -21,7 +21,7 @@ class Bar(msgspec.Struct, frozen=True):
     l: _Amount  # noqa: E741
     c: _Amount
     v: _Amount
-    vw: float | None = None
+    vw: _Amount | None = None
     n: Annotated[int, msgspec.Meta(ge=0, lt=2**53)] | None = None
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 from quayline.candidates import Staged
-from quayline.datasets.jobs import FETCHED, FIRST_SIGHTINGS, POSTINGS, TAG_POPULARITY
+from quayline.datasets.jobs import FETCHED, POSTINGS, TAG_POPULARITY
 from quayline.files import sha256
 from quayline.manifest import Part, part_file
 from quayline.schema import ColumnType, Table
@@ -25,9 +25,7 @@ SQL_TYPES: dict[ColumnType, str] = {
 def attach_sources(file: Path, source: Staged, history: list[Path], stale_weeks: list[str]) -> None:
     """Makes the project's sources as views, so that no path passes through a template or SQL."""
     with _connect(file) as database:
-        for table in (FETCHED, FIRST_SIGHTINGS):
-            files = [source.folder / part.file for part in source.candidate.parts if part.table == table.name]
-            _view(database, table.name, table, files)
+        _view(database, FETCHED.name, FETCHED, [source.folder / part.file for part in source.candidate.parts])
         _view(database, "published_postings", POSTINGS, history)
         database.execute("create table stale_weeks as select unnest(?::date[]) as week", [stale_weeks])
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from quayline.candidates import Staged, needs_rebuild, stage_refinement
 from quayline.contract import Result
 from quayline.datasets.jobs import POSTINGS
-from quayline.manifest import Part, manifest_path, read_manifest, read_settled
+from quayline.manifest import Part, manifest_path, read_manifest
 from quayline.task import Task
 
 
@@ -27,8 +27,8 @@ def run(task: Task) -> Result:
 
 def _history(task: Task, source: Staged) -> list[Part]:
     """The published weeks, unless `process` has just read every fetch again."""
-    manifest, settled = read_manifest(task.store), read_settled(task.store)
-    if not manifest or not settled or settled.recipes["process"] != source.candidate.recipes["process"]:
+    manifest = read_manifest(task.store)
+    if not manifest or source.candidate.tally.counts.get("since_fetch") == 1:
         return []
     return [part for part in manifest.parts if part.table == POSTINGS.name]
 

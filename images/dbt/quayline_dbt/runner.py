@@ -8,7 +8,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from dbt.adapters.duckdb import DuckDBConnectionManager
+from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.cli.main import dbtRunner
 
 from quayline.errors import DataError, TemporaryError
@@ -29,7 +29,7 @@ def build(database: Path, scratch: Path) -> None:
     quiet = ["--log-level=none", "--log-level-file=none", "--no-write-json", "--no-partial-parse"]
     with redirect_stdout(sys.stderr):
         ran: Any = dbtRunner().invoke(["build", *arguments, *quiet, "--no-send-anonymous-usage-stats"])
-    DuckDBConnectionManager.close_all_connections()
+    DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
 
     results = ran.result.results if ran.result else []
     counts = Counter(str(result.status) for result in results)

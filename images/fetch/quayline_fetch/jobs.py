@@ -14,15 +14,14 @@ import msgspec
 
 from quayline import raw
 from quayline.contract import Result
-from quayline.datasets.jobs_feed import Page, read_page, without_footer
+from quayline.datasets.jobs_feed import MAX_PAGE_BYTES, Page, read_page, read_page_file, without_footer
 from quayline.errors import DataError, StepError, TemporaryError
 from quayline.task import Task
 from quayline_fetch.http import Client
 from quayline_fetch.pace import pace
 from quayline_fetch.sources import describe, locate
 
-# The feed has about 20 pages of under 1 MB.
-MAX_PAGE_BYTES = 16 << 20
+# The feed has about 20.
 MAX_PAGES = 200
 
 log = logging.getLogger(__name__)
@@ -40,11 +39,11 @@ class _Saved:
 def run(task: Task, source: str, pause_seconds: float) -> Result:
     location = locate(task, source)
     name, last = describe(location), raw.last_fetch(task.store)
+    if isinstance(location, Path):
+        return _record(task, name, [_summarise(location, read_page_file(location))], last, whole=True)
     pages: list[_Saved] = []
     try:
-        for page in (
-            [_own_file(location)] if isinstance(location, Path) else _feed(task, location, pause_seconds)
-        ):
+        for page in _feed(task, location, pause_seconds):
             pages.append(page)
     except StepError as error:
         if not pages:
@@ -60,7 +59,7 @@ def run(task: Task, source: str, pause_seconds: float) -> Result:
     result = _record(task, name, pages, last, whole=True)
     newest = max(page.newest for page in pages)
     silence = datetime.now(UTC).timestamp() - newest
-    if result.changed and isinstance(location, str) and silence > task.dataset.change_every.total_seconds():
+    if result.changed and silence > task.dataset.change_every.total_seconds():
         day = datetime.fromtimestamp(newest, UTC).date()
         return _with_alert(result, f"The feed has had no new posting since {day}. Check {name}.")
     return result
@@ -91,15 +90,6 @@ def _feed(task: Task, url: str, pause_seconds: float) -> Iterator[_Saved]:
             return
         previous = saved.digest
     raise DataError(f"{name} has more than the limit of {MAX_PAGES} pages. Check --source.")
-
-
-def _own_file(file: Path) -> _Saved:
-    if not file.is_file() or file.stat().st_size > MAX_PAGE_BYTES:
-        raise DataError(f"{file} is not a file of at most {MAX_PAGE_BYTES:,} bytes. Give one saved page.")
-    page = read_page(file.read_bytes())
-    if not page or not page.data:
-        raise DataError(f'{file} is not a page of the feed: JSON in UTF-8, with postings under "data".')
-    return _summarise(file, page)
 
 
 def _summarise(file: Path, page: Page) -> _Saved:

@@ -121,7 +121,7 @@ def _milliseconds(moment: datetime) -> int:
 
 def _price(ticker: str, minute: int) -> float:
     level = sum(ticker.encode())
-    waves = sum(math.sin(minute / period + level) * period**0.5 for period in (7, 113, 1901, 40_009))
+    waves = sum(math.sin(minute / period + level) * math.sqrt(period) for period in (7, 113, 1901, 40_009))
     return round((40 + level % 200) * (1 + waves / 2000), 2)
 
 

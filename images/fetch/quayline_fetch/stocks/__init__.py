@@ -1,6 +1,7 @@
 """`fetch` for stock bars: on from each ticker's last bar, or a backfill."""
 
 import logging
+import textwrap
 import time
 from datetime import date, datetime
 from pathlib import Path
@@ -18,7 +19,7 @@ from quayline_fetch.stocks.api import DAY, Api, OutsidePlan
 from quayline_fetch.stocks.download import Download
 from quayline_fetch.stocks.ledger import Ledger, Series, Window, catch_up, read_ledger, save_ledger
 
-MAX_ALERT_TROUBLES = 5
+MAX_ALERT_CHARACTERS = 500
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +66,9 @@ def run(
     news = [trouble for trouble in troubles if trouble not in ledger.told]
     ledger.told = troubles
     result = _record(download, ledger)
-    alert = " ".join(filter(None, [*news[:MAX_ALERT_TROUBLES], result.alert]))
+    alert = textwrap.shorten(
+        " ".join([result.alert or "", *news]), MAX_ALERT_CHARACTERS, placeholder=" (more in the log)"
+    )
     return msgspec.structs.replace(result, alert=alert or None)
 
 
@@ -109,7 +112,8 @@ def _leave_for_later(download: Download, not_begun: list[tuple[str, Window]], is
         log.warning("--max-minutes is up. The next run goes on from here.")
         return
     for ticker, window in not_begun:
-        download.known.setdefault(ticker, Series(window.start, window.start)).owe(window)
+        series = download.known.setdefault(ticker, Series(window.start, window.start))
+        series.received(window, newest=None, rest=window)
     download.troubles.append(
         "--max-minutes was up before the backfill ended. The next runs that have these tickers and this bar "
         "size, and no --start, finish it."

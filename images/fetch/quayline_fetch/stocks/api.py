@@ -10,8 +10,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import msgspec
 
-from quayline.contract import redact, secret
-from quayline.datasets.stocks_replies import Asked, Page, decode_bar
+from quayline.contract import secret
+from quayline.datasets.stocks_replies import Asked, Bar, Page, decode_bar
 from quayline.errors import DataError, SettingsError, TemporaryError
 from quayline.task import Task
 from quayline_fetch.http import Client
@@ -21,6 +21,8 @@ KEY = "QUAYLINE_POLYGON_KEY"
 # The longest real reply, 50,000 minutes, is about 6 MB.
 MAX_REPLY_BYTES = 32 << 20
 MAX_PAGES = 500
+# Keys have 32 characters. A very short stand-in for one could be part of any reply.
+MIN_KEY_LENGTH = 8
 # How far before today a plan may end.
 MAX_PLAN_LAG = timedelta(days=2)
 # A cursor holds only the limit and the order, so every page is asked for unadjusted prices anew.
@@ -41,9 +43,11 @@ class Answer:
     url: str
     asked: Asked
     body: bytes
-    page: Page
-    times: list[int]
-    """Of its readable bars within the range asked for, in order."""
+    next_url: str | None
+    bars: list[Bar]
+    """Those within the range asked for, in order."""
+    unreadable: int
+    """How many more `process` will reject as no bars at all."""
 
 
 class _Refusal(msgspec.Struct):
@@ -53,24 +57,24 @@ class _Refusal(msgspec.Struct):
 
 class Api:
     def __init__(self, task: Task, base: str, requests_per_minute: int, today: date) -> None:
-        self.base, self.today = base, today
+        self.base, self.today, self._key = base, today, _key()
         self.file = task.scratch / "reply"
         self.plan_end = today + DAY
         """The first day that the plan is known to refuse."""
-        self.client = Client(MAX_REPLY_BYTES, _key(), rate_limit_wait=60 if requests_per_minute else None)
+        self.client = Client(MAX_REPLY_BYTES, self._key, rate_limit_wait=60 if requests_per_minute else None)
         pace(self.client, task, requests_per_minute, 60)
 
     def pages(self, asked: Asked) -> Iterator[Answer]:
-        answer, position = self._first_page(asked), asked.span()[0]
+        answer, position = self._first_page(asked), 0
         for _ in range(MAX_PAGES):
-            if not answer.page.next_url:
+            if not answer.next_url:
                 yield answer
                 return
+            told, query = _next_page(answer.next_url)
+            last = answer.bars[-1].t if answer.bars else position
             # `limit` counts minutes, so a page may end inside an hour. That hour is asked for again.
-            last = answer.times[-1] if answer.times else position
             cut_at = last if asked.bar_size == "hour" and last > position else None
-            told, query = _next_page(answer.page.next_url)
-            following = cut_at or told or last + 1
+            following = cut_at or told or last
             if following <= position:
                 raise TemporaryError(f"{answer.url} names itself as its next page. Try again later.")
             yield replace(answer, asked=msgspec.structs.replace(answer.asked, cut_at=cut_at))
@@ -80,9 +84,11 @@ class Api:
     def _first_page(self, asked: Asked) -> Answer:
         """Takes what the plan allows of a range that reaches the newest days."""
         end = min(asked.end, self.plan_end) if asked.start < self.plan_end else asked.end
+        # A daily bar may be stamped on the evening before its date.
+        since = asked.start - DAY if asked.bar_size == "day" else asked.start
         while True:
             try:
-                answer = self._get(msgspec.structs.replace(asked, end=end), asked.start, {})
+                answer = self._get(msgspec.structs.replace(asked, end=end), since, {})
             except OutsidePlan:
                 end -= DAY
                 if end <= max(asked.start, self.today - MAX_PLAN_LAG):
@@ -96,8 +102,10 @@ class Api:
     def _get(self, asked: Asked, since: date | int, query: dict[str, str]) -> Answer:
         url = f"{self.base}/v2/aggs/ticker/{asked.ticker}/range/1/{asked.bar_size}/{since}/{asked.end - DAY}"
         status = self.client.get(url, self.file, QUERY | query, expect=(400, 401, 403)).status
-        # A service that echoes the key must not get it into a raw file.
-        body = redact(self.file.read_bytes().decode("latin-1")).encode("latin-1")
+        body = self.file.read_bytes()
+        if len(self._key) >= MIN_KEY_LENGTH:
+            # A service that echoes the key must not get it into a raw file.
+            body = body.replace(self._key.encode(), b"***")
         if status != 200:
             raise self._refusal(status, body)
         try:
@@ -106,7 +114,7 @@ class Api:
             page = None
         if not page or page.status not in ("OK", "DELAYED"):
             raise TemporaryError(f"{url} did not answer with bars. Try again later, or check --source.")
-        return Answer(url, asked, body, page, _times(page, asked))
+        return Answer(url, asked, body, page.next_url, *_read_bars(page, asked))
 
     def _refusal(self, status: int, body: bytes) -> SettingsError:
         said = _Refusal()
@@ -142,11 +150,11 @@ def _next_page(next_url: str) -> tuple[int | None, dict[str, str]]:
     return int(since[1]) if since else None, {"cursor": cursor[0]} if cursor else {}
 
 
-def _times(page: Page, asked: Asked) -> list[int]:
-    times = []
-    for bar in page.results or []:
-        # `process` rejects what cannot be read, and says why.
+def _read_bars(page: Page, asked: Asked) -> tuple[list[Bar], int]:
+    bars = []
+    for text in page.results or []:
         with suppress(msgspec.DecodeError):
-            times.append(decode_bar(bar).t)
+            bars.append(decode_bar(text))
     start, end = asked.span()
-    return sorted(t for t in times if start <= t < end)
+    in_range = sorted((bar for bar in bars if start <= bar.t < end), key=lambda bar: bar.t)
+    return in_range, len(page.results or []) - len(bars)

@@ -1,6 +1,5 @@
 """Downloads windows of days, keeping the raw files and the ledger in step."""
 
-import hashlib
 import logging
 import time
 from dataclasses import dataclass, field
@@ -10,9 +9,10 @@ import msgspec
 
 from quayline import raw
 from quayline.datasets.stocks_replies import Asked
+from quayline.files import fingerprint
 from quayline.task import Task
 from quayline_fetch.stocks.api import Answer, Api
-from quayline_fetch.stocks.ledger import Series, Window
+from quayline_fetch.stocks.ledger import OVERLAP, Series, Window
 
 # No market is closed for this long.
 LONG_SILENCE = timedelta(days=7)
@@ -36,14 +36,12 @@ class Download:
         name, rest = f"{ticker} by the {self.bar_size}", window
         first = last = None
         for answer in self.api.pages(Asked(ticker, self.bar_size, window.start, window.end)):
-            if answer.times:
-                first, last = (
-                    first or answer.asked.day_of(answer.times[0]),
-                    answer.asked.day_of(answer.times[-1]),
-                )
+            if answer.bars:
+                first = first or answer.asked.day_of(answer.bars[0].t)
+                last = answer.asked.day_of(answer.bars[-1].t)
             series = self.known.setdefault(ticker, Series(window.start, window.start))
             self._keep(series, answer)
-            following = Window(last or window.start, window.end) if answer.page.next_url else None
+            following = Window(last or window.start, window.end) if answer.next_url else None
             series.received(rest, last, following)
             series.asked_at = time.time()
             if following and time.monotonic() > self.deadline:
@@ -59,12 +57,12 @@ class Download:
 
     def _keep(self, series: Series, answer: Answer) -> None:
         """Every reply has its own request_id, so only the bars tell whether it is news."""
-        digest = hashlib.sha256(b",".join(answer.page.results or []))
-        digest.update(str((answer.times[:1], answer.times[-1:], answer.asked.cut_at)).encode())
-        if digest.hexdigest() != series.digest:
-            file = self.task.scratch / "page"
-            file.write_bytes(answer.body)
-            self.files.append(
-                raw.keep(self.task, file, answer.url, ".json", **msgspec.to_builtins(answer.asked))
-            )
-            series.digest = digest.hexdigest()
+        bars, asked = answer.bars, answer.asked
+        whole = fingerprint(bars, answer.unreadable, asked.cut_at)
+        if whole in series.digests:
+            return
+        file = self.task.scratch / "page"
+        file.write_bytes(answer.body)
+        self.files.append(raw.keep(self.task, file, answer.url, ".json", **msgspec.to_builtins(asked)))
+        overlap = [bar for bar in bars if asked.day_of(bar.t) >= asked.day_of(bars[-1].t) - OVERLAP]
+        series.digests = [whole, fingerprint(overlap, answer.unreadable, asked.cut_at)]

@@ -28,11 +28,11 @@ class Series(msgspec.Struct):
     last: date
     """The day of the newest bar, or the first day asked for while there is none."""
     owed: list[Window] = []
-    digest: str = ""
-    """Names the bars last kept."""
+    digests: list[str] = []
+    """Name the page last kept, and the end of it that the next run will be sent again."""
     asked_at: float = 0
 
-    def owe(self, window: Window) -> None:
+    def _owe(self, window: Window) -> None:
         """Days after `last` need no note, since the next run goes on from there."""
         if window.start < self.last and window not in self.owed:
             self.owed.append(window)
@@ -46,11 +46,11 @@ class Series(msgspec.Struct):
         self.first, self.last = min(first, window.start), max(last, newest or last)
         self.forgive(window)
         if window.end < first:
-            self.owe(Window(window.end, first))
+            self._owe(Window(window.end, first))
         if last < window.start <= self.last:
-            self.owe(Window(last - OVERLAP, window.start))
+            self._owe(Window(last - OVERLAP, window.start))
         if rest:
-            self.owe(rest)
+            self._owe(rest)
 
 
 class Ledger(msgspec.Struct):

@@ -1,18 +1,25 @@
-"""`process` for job postings: the two source tables of the dbt project."""
+"""`process` for job postings: the source table of the dbt project."""
 
 from pathlib import Path
 
 from quayline import raw
 from quayline.candidates import Tally, stage_increment
 from quayline.contract import Result
+from quayline.datasets.jobs_feed import read_page_file
 from quayline.manifest import Part
+from quayline.own_files import fetch_or_own_file
 from quayline.task import Task
 
 
 def run(task: Task) -> Result:
     def build(fetches: list[raw.Fetch], draft: Path) -> tuple[list[Part], Tally]:
-        from quayline_process.jobs.sources import write_sources
+        from quayline_process.jobs.fetched import write_fetched
 
-        return write_sources(task.store, fetches, draft)
+        return write_fetched(task.store, fetches, draft)
 
-    return stage_increment(task, raw.input_fetch(task), build)
+    return stage_increment(task, fetch_or_own_file(task, _keep_page), build)
+
+
+def _keep_page(task: Task, file: Path) -> raw.RawFile:
+    read_page_file(file)
+    return raw.keep(task, file, file.name, ".json", page=1, whole=True)

@@ -10,17 +10,22 @@ from quayline_process.jobs.markup import plain_text, tidy
 # The longest seen are 180 and about 10,000 characters.
 MAX_FIELD = 2000
 MAX_DESCRIPTION = 100_000
+# The most seen is 300. Badly nested tags cost time and memory by their square.
+MAX_HTML_TAGS = 2000
+# Slugs and tags are keys, and PostgreSQL indexes no more than 2,704 bytes.
+MAX_KEY = 500
 MAX_LABELS = 100
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
 
 _Field = Annotated[str, msgspec.Meta(max_length=MAX_FIELD)]
+_Key = Annotated[str, msgspec.Meta(max_length=MAX_KEY)]
 _FEW = msgspec.Meta(max_length=MAX_LABELS)
 # A list with a hole in it arrives as an object, such as {"1": "entry"}.
-_Labels = Annotated[list[_Field | None], _FEW] | Annotated[dict[str, _Field | None], _FEW] | None
+_Labels = Annotated[list[_Key | None], _FEW] | Annotated[dict[str, _Key | None], _FEW] | None
 
 
 class Row(msgspec.Struct, frozen=True):
-    slug: _Field
+    slug: _Key
     title: _Field
     created_at: int
     company_name: _Field | None = None
@@ -39,6 +44,8 @@ def read_row(given: object, fetched_at: datetime) -> Row:
         raise msgspec.ValidationError("the slug or the title is blank")
     if not EARLIEST.timestamp() <= row.created_at <= (fetched_at + timedelta(days=1)).timestamp():
         raise msgspec.ValidationError("created_at is before 2000, or more than a day after the fetch")
+    if row.description and row.description.count("<") + row.description.count("&lt;") > MAX_HTML_TAGS:
+        raise msgspec.ValidationError(f"the description has more than {MAX_HTML_TAGS:,} HTML tags")
     return row
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from math import isfinite
 
 import msgspec
 import pandas as pd
@@ -67,8 +66,6 @@ def _fault(bar: Bar, start: int, end: int) -> str | None:
     # The service widens a range to whole bars, so a neighbour is no fault. It is left to its own range.
     if not start - DAY_MS <= bar.t < end + DAY_MS:
         return "outside the range that was asked for"
-    if not isfinite(bar.h + bar.v + (bar.vw or 0)):
-        return "a price or the volume is no number"
     if not bar.l <= min(bar.o, bar.c) <= max(bar.o, bar.c) <= bar.h:
         return "open or close is not between low and high"
     return None

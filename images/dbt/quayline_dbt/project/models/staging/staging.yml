@@ -4,9 +4,7 @@ sources:
     schema: main
     tables:
       - name: fetched_postings
-        description: Each posting of the unpublished fetches, as the newest of them gave it.
-      - name: first_sightings
-        description: The day of the oldest of those fetches that held each posting.
+        description: Each posting of the unpublished fetches, as the newest of them gave it, with the day of the oldest.
       - name: published_postings
         description: All of fct_postings as it is published. Empty when every fetch has been read again.
       - name: stale_weeks

@@ -10,9 +10,8 @@ import pyarrow as pa
 
 from quayline.arrow import arrow_schema, write_part
 from quayline.candidates import Tally
-from quayline.datasets.jobs import FETCHED, FIRST_SIGHTINGS
-from quayline.datasets.jobs_feed import read_page
-from quayline.errors import DataError
+from quayline.datasets.jobs import FETCHED
+from quayline.datasets.jobs_feed import read_page_file
 from quayline.manifest import Part
 from quayline.raw import Fetch
 from quayline.rejects import REJECTS, Reject, write_rejects
@@ -23,36 +22,34 @@ from quayline_process.jobs.rows import Row, read_row, values
 MAX_REJECT_CHARACTERS = 20_000
 
 
-def write_sources(store: Store, fetches: list[Fetch], draft: Path) -> tuple[list[Part], Tally]:
+def write_fetched(store: Store, fetches: list[Fetch], draft: Path) -> tuple[list[Part], Tally]:
     first_seen: dict[str, date] = {}
-    parts, rejects, unknown, kept = [], list[Reject](), set[str](), 0
-    # Newest first, so each description is converted once, and only one fetch is in memory at a time.
+    chunks, rejects, unknown, kept = [], list[Reject](), set[str](), 0
+    # Newest first, so each description is converted once, and only one fetch is held as Python values.
     for fetch in reversed(fetches):
         rows = list(_rows(store, fetch, rejects, unknown))
         kept += len(rows)
         # Paging a moving list repeats postings. The later page is the newer.
         latest = {tidy(row.slug): row for row in rows}
-        if fresh := [values(row, fetch.fetched_at) for slug, row in latest.items() if slug not in first_seen]:
-            table = pa.Table.from_pylist(fresh, arrow_schema(FETCHED))
-            parts.append(write_part(draft, FETCHED, table, f"fetch={fetch.number}"))
+        fresh = [values(row, fetch.fetched_at) for slug, row in latest.items() if slug not in first_seen]
+        chunks.append(pa.Table.from_pylist(fresh, arrow_schema(FETCHED)))
         first_seen |= dict.fromkeys(latest, fetch.fetched_at.date())
-    if first_seen:
-        table = pa.table([list(first_seen), list(first_seen.values())], schema=arrow_schema(FIRST_SIGHTINGS))
-        parts.append(write_part(draft, FIRST_SIGHTINGS, table))
+    postings = pa.concat_tables(chunks).drop_columns("first_seen_on")
+    postings = postings.append_column("first_seen_on", pa.array(first_seen.values(), pa.date32()))
+    parts = [write_part(draft, FETCHED, postings)] if first_seen else []
     write_rejects(draft / REJECTS, rejects)
     surprises = [f"the feed has a new field, {name[:50]!a}" for name in sorted(unknown)[:10]]
-    return parts, Tally(kept + len(rejects), kept, len(rejects), {"postings": len(first_seen)}, surprises)
+    counts = {"postings": len(first_seen), "since_fetch": fetches[0].number}
+    return parts, Tally(kept + len(rejects), kept, len(rejects), counts, surprises)
 
 
 def _rows(store: Store, fetch: Fetch, rejects: list[Reject], unknown: set[str]) -> Iterator[Row]:
     for file in fetch.files:
-        page = read_page(file.path(store).read_bytes())
-        if not page:
-            raise DataError(f"{file.path(store)} is damaged. Restore it from a backup.")
+        page = read_page_file(file.path(store))
         source = f"fetch {fetch.number}, page {file.covers['page']} ({file.name})"
         for place, given in enumerate(page.data, 1):
             try:
                 yield read_row(given, fetch.fetched_at)
                 unknown.update(given.keys() - Row.__struct_fields__)
-            except msgspec.ValidationError as error:
+            except (msgspec.ValidationError, UnicodeError) as error:
                 rejects.append(Reject(source, place, str(error), json.dumps(given)[:MAX_REJECT_CHARACTERS]))

@@ -1,0 +1,93 @@
+import json
+import time
+from itertools import pairwise
+
+import pytest
+
+from quayline.datasets.jobs_feed import MAX_PAGE_BYTES
+from quayline_fetch.jobs import MAX_PAGES
+from tests.jobs.feed import backdate, page, posting, processed
+from tests.support.server import reply
+
+
+def test_pages_are_asked_for_by_number_politely_and_with_the_sources_own_query(quayline, server):
+    arrivals = []
+
+    def answer(handler):
+        arrivals.append(time.time())
+        page(*[posting(str(len(arrivals)))][: 3 - len(arrivals)], more=True)(handler)
+
+    server.answer(answer)
+    quayline(
+        "fetch", "jobs", f"--source={server.url}/feed?visa_sponsorship=true&page=7", "--pause-seconds=0.3"
+    )
+
+    assert [seen.query for seen in server.requests] == [
+        {"visa_sponsorship": "true", "page": n} for n in "123"
+    ]
+    assert all(later - earlier >= 0.3 for earlier, later in pairwise(arrivals))
+    assert set(processed(quayline)) == {"1", "2"}
+
+
+def test_the_same_postings_are_news_on_another_day_only(quayline, server):
+    other_footer = "<p>Hello</p><p>Find more <a href='x'>English Speaking Jobs</a> on Arbeitnow</a>"
+    server.answer(page(posting("a")), page(posting("a", description=other_footer)))
+    first = quayline("fetch", "jobs").path
+    again = quayline("fetch", "jobs")
+    days = {json.loads(path.read_text())["files"][0]["covers"]["day"] for path in (first, again.path)}
+    assert again.changed == (len(days) > 1)
+
+    backdate(again.path, "2025-01-02")
+    assert quayline("fetch", "jobs").changed
+
+
+def test_a_failure_on_page_19_loses_no_page_and_cannot_block_for_good(quayline, server):
+    def failing(prefix):
+        pages = (page(posting(f"{prefix}{number}"), more=True) for number in range(18))
+        server.answer(*pages, reply(b"<html>Too many requests</html>", 429))
+
+    failing("gone")
+    assert "The 18 pages before it are kept" in quayline("fetch", "jobs", expect=75).error
+    failing("new")
+    assert "cut short too" in quayline("fetch", "jobs").result["alert"]
+    assert len(processed(quayline)) == 36
+
+
+def test_a_feed_with_no_new_posting_raises_an_alert(quayline, server):
+    server.answer(page(posting("a")), page(posting("b", created_at=int(time.time()))))
+    assert "no new posting since 2025-01-01" in quayline("fetch", "jobs").result["alert"]
+    assert quayline("fetch", "jobs").result["alert"] is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "code", "words"),
+    [
+        (reply(b"<html>Just a moment</html>"), 75, "holds no postings"),
+        (reply(b"[" * 100_000), 75, "holds no postings"),
+        (page(), 75, "holds no postings"),
+        (page(posting("a"), more=True), 75, "repeats the one before"),
+        (reply(b"{", headers={"Content-Length": str(MAX_PAGE_BYTES + 1)}), 65, "more than the limit"),
+    ],
+)
+def test_a_reply_that_is_no_feed_is_explained(quayline, server, answer, code, words):
+    server.answer(answer)
+    assert words in quayline("fetch", "jobs", expect=code).error
+
+
+def test_an_endless_feed_stops_at_the_limit(quayline, server):
+    server.answer(lambda handler: page(posting(handler.seen.query["page"]), more=True)(handler))
+    assert f"limit of {MAX_PAGES} pages" in quayline("fetch", "jobs", expect=65).error
+
+
+def test_a_saved_page_is_a_source(quayline, tmp_path):
+    file = tmp_path / "page.json"
+    file.write_text(json.dumps({"data": [posting("a", title="Bäcker")]}, ensure_ascii=False), "utf-16")
+    quayline("fetch", "jobs", f"--source={file}")
+    assert processed(quayline)["a"]["title"] == "Bäcker"
+
+    file.write_text(json.dumps({"data": [posting("b")]}))
+    assert quayline("process", "jobs", file).result["rows"] == 2
+
+    file.write_text("slug,title")
+    assert "not a page of the feed" in quayline("process", "jobs", file, expect=65).error
+    assert "not a page of the feed" in quayline("fetch", "jobs", f"--source={file}", expect=65).error

@@ -1,0 +1,9 @@
+import pytest
+
+from quayline.demo.sources.stocks import settings
+
+
+@pytest.fixture
+def quayline(quayline, server):
+    quayline.env |= settings(server.url) | {"QUAYLINE_STOCKS_TICKERS": "AAPL"}
+    return quayline

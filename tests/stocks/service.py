@@ -1,0 +1,62 @@
+"""What the tests' server says, and what they read back."""
+
+import json
+from datetime import date, datetime, timedelta
+
+import pyarrow.parquet as pq
+
+from quayline.datasets.stocks_replies import NEW_YORK
+from quayline.demo.exchange import Request
+from quayline.demo.sources.stocks import Market
+from tests.support.server import reply
+
+
+def days_ago(days):
+    return datetime.now(NEW_YORK).date() - timedelta(days=days)
+
+
+def weekdays(start, end):
+    days = (start + timedelta(days=n) for n in range((end - start).days))
+    return [day for day in days if day.weekday() < 5]
+
+
+def ms(moment):
+    return int(datetime.fromisoformat(moment).timestamp()) * 1000
+
+
+def bar(moment, **changes):
+    return {"t": ms(moment), "o": 10, "h": 12.5, "l": 9, "c": 11, "v": 100, "vw": 10.5, "n": 3} | changes
+
+
+def page(*bars, **fields):
+    return reply(json.dumps({"status": "OK", "adjusted": False, "results": bars} | fields).encode())
+
+
+def refusal(code, **fields):
+    return reply(json.dumps(fields).encode(), code)
+
+
+def market(today=None, **options):
+    """The demo's service. With a date in the past as `today`, its bars end before that day."""
+
+    def answer(handler):
+        seen = handler.seen
+        request = Request(seen.path, seen.query, {name.lower(): v for name, v in seen.headers.items()})
+        response = Market(today or days_ago(0), **options).respond(request)
+        reply(response.body, response.status)(handler)
+
+    return answer
+
+
+def published(quayline):
+    folder = quayline.data / "processed" / "stocks" / "bars"
+    return pq.read_table(folder, partitioning=None).to_pylist() if folder.exists() else []
+
+
+def dates(quayline, ticker="AAPL"):
+    return sorted({row["trading_date"] for row in published(quayline) if row["ticker"] == ticker})
+
+
+def between(start, end=None):
+    """The options for a backfill, of one day if there is no end."""
+    return f"--start={start}", f"--end={end or date.fromisoformat(str(start)) + timedelta(days=1)}"
