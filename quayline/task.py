@@ -52,7 +52,7 @@ class Task:
             Path(importlib.import_module(name).__path__[0]) for name in ("quayline", self.step.package)
         )
         files = [*shared.glob("*.py"), *shared.glob("datasets/*.py"), *own.rglob("*")]
-        digests = sorted(sha256(file) for file in files if file.suffix in (".py", ".sql", ".yml"))
+        digests = sorted(sha256(file) for file in files if file.is_file() and "__pycache__" not in file.parts)
         return fingerprint(digests, self.options)
 
     def save(self, document: object, target: Path) -> Path:
