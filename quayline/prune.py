@@ -39,7 +39,7 @@ def prune(store: Store, keep: int, dry_run: bool = False) -> tuple[Surplus, int]
         # Last step first, which is the order in which a step that needs two takes them.
         steps = [step.name for step in reversed(store.dataset.steps)]
         for name in ["run", *steps] if store.dataset.versioned else ["publish"]:
-            locks.enter_context(store.lock(name))
+            locks.enter_context(store.hold(name))
         surplus = _find_surplus(store, keep)
         size = sum(map(_size, surplus.paths))
         if not dry_run:

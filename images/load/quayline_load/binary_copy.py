@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pgpq import ArrowToPostgresBinaryEncoder
-from psycopg import sql
-from psycopg.types.numeric import DecimalBinaryDumper
+from psycopg import adapters, sql
+from psycopg.abc import Buffer
+from psycopg.adapt import PyFormat
 
 from quayline_load.connection import Session, listed
 from quayline_load.parquet import ahead
+
+_DUMPER = adapters.get_dumper(Decimal, PyFormat.BINARY)(Decimal)
 
 
 def copy(session: Session, target: sql.Identifier, batches: Iterable[pa.RecordBatch]) -> None:
@@ -45,9 +49,13 @@ def _encodable(values: pa.Array) -> pa.Array:
 def _numeric(values: pa.Array) -> pa.Array:
     """Each float as the shortest decimal that reads back as it. Arrow's decimals have one fixed scale."""
     coded = values.dictionary_encode()
-    dump = DecimalBinaryDumper(Decimal).dump
-    distinct = [dump(Decimal(text)) for text in coded.dictionary.cast(pa.string()).to_pylist()]
+    distinct = [_one_numeric(text) for text in coded.dictionary.cast(pa.string()).to_pylist()]
     return pa.array(distinct, pa.binary()).take(coded.indices)
+
+
+@lru_cache(maxsize=1 << 16)
+def _one_numeric(text: str) -> Buffer | None:
+    return _DUMPER.dump(Decimal(text))
 
 
 def _without_nul(texts: pa.Array) -> pa.Array:

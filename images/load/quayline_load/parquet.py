@@ -14,7 +14,7 @@ from quayline.arrow import arrow_schema
 from quayline.errors import DataError
 from quayline.schema import Table
 
-BATCH_ROWS = 1 << 15
+BATCH_ROWS = 1 << 14
 
 Item = TypeVar("Item")
 

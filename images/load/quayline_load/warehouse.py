@@ -27,7 +27,7 @@ def run(task: Task, schema: str) -> Result:
 
     store = task.store
     # The lock keeps `publish` from replacing a partition, and `prune` from taking a release, meanwhile.
-    with transaction(url, schema) as session, store.lock("publish"):
+    with transaction(url, schema) as session, store.hold("publish"):
         manifest = read_manifest(store)
         # A pipeline whose source has had no rows so far has published, but has no manifest.
         if not manifest and (task.dataset.versioned or not read_settled(store)):

@@ -1,0 +1,29 @@
+"""The three partitioned pipelines, from the demo sources into PostgreSQL."""
+
+from decimal import Decimal
+
+import pyarrow.parquet as pq
+import pytest
+
+from quayline.datasets import all_datasets
+from quayline.demo import serve
+
+
+@pytest.mark.parametrize("name", ["events", "stocks", "jobs"])
+def test_every_table_equals_its_partitions(quayline, database, name):
+    with serve() as settings:
+        quayline("run", name, "--schema=loaded", env=settings | database.env)
+    for table in all_datasets()[name].tables:
+        published = [
+            tuple(Decimal(repr(value)) if isinstance(value, float) else value for value in row.values())
+            for file in (quayline.data / "processed" / name).glob("**/*.parquet")
+            if table.name in (file.stem, *file.parts)
+            for row in pq.ParquetFile(file).read().to_pylist()
+        ]
+        loaded = database.query(f"TABLE loaded.{table.name}", role="reader")
+        places = [table.names.index(column) for column in table.key]
+        assert 0 < len(loaded) == len(published)
+        by_key = [
+            {tuple(row[place] for place in places): row for row in rows} for rows in (loaded, published)
+        ]
+        assert by_key[0] == by_key[1]
