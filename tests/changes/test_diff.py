@@ -1,10 +1,13 @@
 import csv
+from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from quayline.arrow import arrow_schema
+from quayline.datasets.rppr import FILED_COLUMNS
 from quayline.datasets.rppr_changes import CHANGES
 from tests.support.cli import Quayline
 from tests.support.register import sale, write_register
@@ -40,6 +43,16 @@ def test_the_first_release_has_no_changes_and_the_next_has_its_own(releases):
     assert len(first) == 0
     assert second["change"].to_pylist() == ["added", "removed", "amended"]
     assert second["new_price_eur"].to_pylist() == [300_000, None, 330_000]
+
+
+def test_the_documented_sql_brings_a_copy_up_to_date(releases, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/changes.md").read_text("utf-8")
+    old, new = (f"select sale_id, {', '.join(FILED_COLUMNS)} from '{at}/sales.parquet'" for at in releases)
+    monkeypatch.chdir(releases[1])
+    with duckdb.connect() as database:
+        database.execute(f"create table copy as {old}")
+        database.execute(page.partition("```sql")[2].partition("```")[0])
+        assert sorted(database.sql("from copy").fetchall()) == sorted(database.sql(new).fetchall())
 
 
 def test_any_way_of_naming_two_versions_gives_the_releases_changes(published, releases, folder, tmp_path):

@@ -66,14 +66,14 @@ def test_tables_of_counties_areas_and_districts(page, generated):
     assert column(page, "districts", 1) == to_the_euro(districts)
 
     sources = by(generated, "area_source", "count(*)", LAST_YEAR)
-    said = f"filed for {sources['filed']:,} market sales and inferred for {sources['inferred']:,}"
+    said = f"{sources['filed']:,} had their area filed and {sources['inferred']:,} inferred"
     assert said in page.locator("#inferred").inner_text()
 
 
 def test_areas_follow_the_place_the_search_and_the_sort(page):
     page.get_by_label("Place").select_option(label="Cork")
     assert set(column(page, "area-table", 1)) == {"P25", "P51"}
-    for typed, keys in (("enn", {"V95", "F92"}), ("w91 x2y3", {"W91"}), ("nowhere", set())):
+    for typed, keys in {"enn": {"V95", "F92"}, "w91 x2y3": {"W91"}, "d4": {"D04"}, "nowhere": set()}.items():
         page.get_by_label("Find").fill(typed)
         assert set(column(page, "area-table", 1)) == keys
     assert "No such area" in page.locator("#area-count").inner_text()

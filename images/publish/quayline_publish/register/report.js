@@ -51,7 +51,7 @@ function showPlace() {
 /** Those of the chosen place, or those anywhere that match what was typed. */
 function showAreas() {
   const plain = (text) => text.normalize("NFD").toUpperCase().replace(/[^A-Z0-9]/g, "");
-  const wanted = plain(finder.value);
+  const wanted = plain(finder.value).replace(/^D(\d)$/, "D0$1");
   const rows = [...document.getElementById("area-table").tBodies[0].rows];
   for (const row of rows) {
     const matches = wanted.startsWith(row.dataset.key) || plain(row.cells[0].textContent).includes(wanted);
