@@ -19,7 +19,7 @@ from tests.jobs.feed import FOOTER, page, posting, processed
         ),
         ("<table><tr><td>a<td>b<tr><td>c</table>", "a b\nc"),
         ("<script>alert(1)</script><style>p{}</style><img src=x onerror=alert(1)>safe", "safe"),
-        ("1 < 2 \0\ud83d<![word", "1 < 2 ?"),
+        ("1 < 2 \0\x1b\ud83d<![word", "1 < 2 ?"),
         (f"&lt;p&gt;&#{'9' * 5000};", "\ufffd"),
     ],
     ids=range(8),

@@ -12,6 +12,7 @@ _UNSEEN = ["script", "style", "iframe", "title"]
 _REAL_TAG = re.compile(r"</?[a-zA-Z]")
 _ESCAPED_TAG = re.compile(r"&lt;/?[a-zA-Z]")
 _ENTITY = re.compile(r"&(lt|gt|amp|quot|#0?39|#x27);")
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
 
 
 def plain_text(description: str) -> str:
@@ -30,5 +31,5 @@ def plain_text(description: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """Single spaces, and nothing that PostgreSQL or UTF-8 cannot hold."""
-    return " ".join(text.replace("\0", "").encode(errors="replace").decode().split())
+    """Single spaces, and nothing that a terminal obeys, or that PostgreSQL or UTF-8 cannot hold."""
+    return " ".join(_CONTROLS.sub("", text).encode(errors="replace").decode().split())
