@@ -1,5 +1,13 @@
 # Build from the repository's root, as `make images` does.
+FROM python:3.13-slim AS pins
+COPY images/process/requirements.txt /
+RUN awk '/^[a-z]/ { keep = /^(numpy|pyarrow)==/ } keep' /requirements.txt >/arrow.txt
+
 FROM python:3.13-slim
+# Every image with these same two pins shares this layer.
+RUN --mount=source=scripts/install-requirements.sh,target=/install.sh \
+    --mount=from=pins,source=/arrow.txt,target=/requirements.txt \
+    sh /install.sh /requirements.txt
 RUN --mount=source=scripts/install-requirements.sh,target=/install.sh \
     --mount=source=images/process/requirements.txt,target=/requirements.txt \
     sh /install.sh /requirements.txt && install -d -o 50000 -m 775 /data

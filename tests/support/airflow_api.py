@@ -36,6 +36,20 @@ class Airflow:
         wait_for(lambda: self.request("GET", f"dags/{dag_id}").ok, f"the DAG {dag_id}")
         self.api(f"dags/{dag_id}", {"is_paused": False}, "PATCH")
 
+    def pause(self, dag_id):
+        self.api(f"dags/{dag_id}", {"is_paused": True}, "PATCH")
+
+    def backfill(self, dag_id, first_day, last_day):
+        self.unpause(dag_id)
+        earlier = {run.run_id for run in self.runs(dag_id)}
+        days = {"from_date": f"{first_day}T00:00Z", "to_date": f"{last_day}T00:00Z"}
+        self.api("backfills", {"dag_id": dag_id, **days})
+        return [
+            run
+            for run in self.runs(dag_id)
+            if run.run_id.startswith("backfill") and run.run_id not in earlier
+        ]
+
     def runs(self, dag_id):
         listed = self.api(f"dags/{dag_id}/dagRuns?limit=100&order_by=id")["dag_runs"]
         return [Run(self, dag_id, run["dag_run_id"]) for run in listed]

@@ -62,6 +62,11 @@ class Stack(Airflow):
     def compose(self, *arguments, **options):
         return self.shell("docker", "compose", *arguments, **options).stdout
 
+    def recreate(self, service, **variables):
+        """Start one service again, with these variables in place of those in .env."""
+        assignments = [f"{name}={value}" for name, value in variables.items()]
+        self.shell("env", *assignments, "docker", "compose", "up", "--wait", "--no-deps", service)
+
     def image(self, name):
         return f"quayline/{name}:{self.project}"
 

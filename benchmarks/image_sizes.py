@@ -1,0 +1,40 @@
+"""What each image adds to its base. Run `make images`, then `python -m benchmarks.image_sizes [TAG]`."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.measure import print_table
+
+ROOT = Path(__file__).parent.parent
+
+
+def docker(*arguments: str) -> list[str]:
+    done = subprocess.run(["docker", *arguments], stdout=subprocess.PIPE, text=True)
+    if done.returncode:
+        sys.exit(f"Docker lacks {arguments[-1]}. Build ours with `make images`, and pull their bases.")
+    return done.stdout.splitlines()
+
+
+def layers(image: str) -> dict[tuple[str, ...], float]:
+    """The MB of each layer, known by when it and each layer under it were made."""
+    history = docker("history", "--human=false", "--format={{.CreatedAt}} {{.Size}}", image)[::-1]
+    return {tuple(history[: count + 1]): int(line.split()[-1]) / 1e6 for count, line in enumerate(history)}
+
+
+def main(tag: str = "latest") -> None:
+    rows, stored = [], {}
+    for dockerfile in [*sorted(ROOT.glob("images/*/Dockerfile")), ROOT / "airflow/Dockerfile"]:
+        name = f"quayline/{dockerfile.parent.name}"
+        base = re.findall(r"^FROM (\S+)", dockerfile.read_text(), re.MULTILINE)[-1]
+        inherited = layers(base)
+        added = {layer: size for layer, size in layers(f"{name}:{tag}").items() if layer not in inherited}
+        stored |= added
+        rows.append([f"`{name}`", f"`{base}`", f"{sum(added.values()):.0f}"])
+    rows.append(["All, with each shared layer once", "", f"{sum(stored.values()):.0f}"])
+    print_table("What each image adds to its base, unpacked", ["Image", "Base", "Added MB"], rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,75 @@
+"""One Compose stack for all these tests. Each test leaves it running and healthy."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from secrets import token_hex
+
+import pytest
+
+from quayline.demo import SOURCES
+from tests.support.published import register_zip, sales_of_quayline_run
+from tests.support.stack import ROOT, Stack
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent == Path(__file__).parent:
+            item.add_marker(pytest.mark.docker)
+            item.add_marker(pytest.mark.xdist_group("compose"))
+            item.add_marker(pytest.mark.timeout(1500))  # The first also builds the images.
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    if not shutil.which("docker") or subprocess.run(["docker", "info"], capture_output=True).returncode:
+        pytest.skip("needs a running Docker engine with Compose")
+    stack = Stack(tmp_path_factory.mktemp("checkout"))
+    demo = {}
+    for name, source in SOURCES.items():
+        demo |= source.settings(f"http://demo:8000/{name}")
+    stack.connections = {
+        "polygon_default": {"conn_type": "generic", "password": demo.pop("QUAYLINE_POLYGON_KEY")},
+        "slack_default": {"conn_type": "slackwebhook", "password": f"http://webhook:8000/{token_hex(12)}"},
+    }
+    # Scheduled runs of the register read this file. Tests name others by the `source` param.
+    demo["QUAYLINE_RPPR_SOURCE"] = "/data/in/PPR-ALL.zip"
+    stack.configure(**demo)
+    (stack.data / "in").mkdir(parents=True)
+    (stack.data / "in/PPR-ALL.zip").write_bytes(register_zip())
+    (stack.folder / "secrets/backend").mkdir(parents=True)
+    (stack.folder / "secrets/backend/connections.yaml").write_text(json.dumps(stack.connections))
+    shutil.copy(ROOT / "tests/support/probe/probe_dags.py", stack.folder / "airflow/dags")
+    override = Path(__file__).with_name("sources.yml").read_text().replace("FETCH", stack.image("fetch"))
+    (stack.folder / "docker-compose.override.yml").write_text(override)
+    try:
+        stack.build_probe()
+        stack.greeting = stack.make("up")
+        yield stack
+    finally:
+        stack.remove()
+
+
+@pytest.fixture(scope="session")
+def expected_sales(stack, tmp_path_factory):
+    return sales_of_quayline_run(stack.data / "in/PPR-ALL.zip", tmp_path_factory.mktemp("expected"))
+
+
+@pytest.fixture
+def alerts(stack):
+    """What the webhook has been sent about a run."""
+
+    def about(run):
+        lines = stack.compose("logs", "--no-log-prefix", "webhook").splitlines()
+        link = f"/dags/{run.dag_id}/runs/{run.path.rpartition('/')[2]}/"
+        return [text for line in lines if link in (text := json.loads(line)["text"])]
+
+    return about
+
+
+@pytest.fixture(autouse=True)
+def no_container_is_left(stack):
+    yield
+    assert stack.step_containers() == []

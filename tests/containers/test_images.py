@@ -1,0 +1,51 @@
+import os
+
+import pytest
+
+from quayline import __version__
+from quayline.datasets import all_datasets
+from tests.support.published import published_sales
+
+STEPS = sorted({step.name for dataset in all_datasets().values() for step in dataset.steps})
+
+
+def python_in(stack, image, code):
+    return stack.shell("docker", "run", "--rm", "--entrypoint=python", stack.image(image), "-c", code).stdout
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_step_image_explains_itself_and_holds_no_other_step(stack, step):
+    assert (
+        f"Usage: quayline {step}" in stack.shell("docker", "run", "--rm", stack.image(step), "--help").stdout
+    )
+    found = python_in(
+        stack,
+        step,
+        "import click, os, pkgutil, quayline;"
+        "print(*sorted(m.name for m in pkgutil.iter_modules() if m.name.startswith(('quayline', 'airflow'))));"
+        "print(os.getuid(), all(os.path.exists(m.__cached__) for m in (click, pkgutil, quayline)))",
+    )
+    assert found.splitlines() == [f"quayline quayline_{step}", "50000 True"]
+
+
+def test_airflow_image_holds_no_step_and_no_data_library(stack):
+    modules = python_in(stack, "airflow", "import pkgutil; print(*(m.name for m in pkgutil.iter_modules()))")
+    assert {"docker", "kubernetes", "psycopg", "asyncpg"} <= set(modules.split())
+    assert not {"pandas", "pyarrow", "numpy", "quayline"} & set(modules.split())
+
+
+def test_default_build_can_be_run_with_no_tag(stack):
+    plan = stack.shell("make", "--dry-run", "image-process").stdout
+    assert f"--tag quayline/process:{__version__} --tag quayline/process:latest" in " ".join(plan.split())
+
+
+def test_images_alone_give_the_table_of_quayline_run(stack, expected_sales, tmp_path):
+    user = os.getuid() or 1234
+    os.chown(tmp_path, user, -1)
+    (tmp_path / "PPR-ALL.zip").write_bytes((stack.data / "in/PPR-ALL.zip").read_bytes())
+    arguments = ["--source=PPR-ALL.zip"]
+    for step in all_datasets()["rppr"].steps:
+        run = ["docker", "run", "--rm", f"--user={user}", "--network=none", f"--volume={tmp_path}:/data"]
+        arguments = stack.shell(*run, stack.image(step.name), "rppr", *arguments).stdout.splitlines()
+    assert published_sales(tmp_path).equals(expected_sales)
+    assert (tmp_path / "processed/processed_data.csv").stat().st_uid == user

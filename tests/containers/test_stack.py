@@ -1,0 +1,91 @@
+"""Starting, stopping and changing the stack, as docs/compose.md and docs/operations.md tell it."""
+
+import json
+
+from tests.support.stack import free_port
+
+
+def services(stack):
+    containers = json.loads(stack.shell("docker", "inspect", *stack.compose("ps", "--quiet").split()).stdout)
+    return [(each["Config"]["Labels"]["com.docker.compose.service"], each) for each in containers]
+
+
+def with_the_socket(stack):
+    return {
+        name
+        for name, container in services(stack)
+        if any(mount["Destination"].endswith("docker.sock") for mount in container["Mounts"])
+    }
+
+
+def published_ports(stack):
+    return {
+        name: (binding["HostIp"], int(binding["HostPort"]))
+        for name, container in services(stack)
+        for bindings in container["HostConfig"]["PortBindings"].values()
+        for binding in bindings
+    }
+
+
+def test_only_the_ui_is_published_and_only_the_scheduler_has_the_socket(stack):
+    assert published_ports(stack) == {"api-server": ("127.0.0.1", stack.port)}
+    assert with_the_socket(stack) == {"scheduler"}
+    assert f"http://localhost:{stack.port}" in stack.greeting
+    assert (stack.folder / "secrets").stat().st_mode & 0o777 == 0o700
+    assert stack.log_in()
+    assert not stack.log_in("admin")
+    assert stack.api("importErrors")["import_errors"] == []
+
+
+def test_dags_test_and_tasks_test_work_in_the_scheduler(stack):
+    airflow = ["exec", "-T", "scheduler", "airflow"]
+    assert "state=success" in stack.compose(*airflow, "dags", "test", "probe")
+    output = stack.compose(*airflow, "tasks", "test", "stock_prices", "extract")
+    assert '{"path": "/data/raw/stocks/' in output
+
+
+def test_socket_without_permission_names_the_fix(stack):
+    stack.recreate("scheduler", DOCKER_GID=54321)
+    try:
+        log = stack.trigger("probe").finish("failed").log("first")
+    finally:
+        stack.recreate("scheduler")
+    assert "Permission denied on the Docker socket" in log
+    assert "Run `make up`" in log
+
+
+def test_down_loses_nothing_and_passwords_change_with_their_files(stack):
+    run = stack.trigger("probe").finish()
+    stack.sql("CREATE TABLE kept AS SELECT 42", "quayline_writer")
+    old_password, port = stack.secret("warehouse_reader_password"), free_port()
+    stack.make("down")
+    assert not stack.compose("ps", "--all", "--quiet")
+
+    endings = {"airflow_db": "", "warehouse_reader": "\r\n", "warehouse_writer": "\n", "warehouse_admin": ""}
+    for name, ending in endings.items():
+        typed = f"{stack.secret(f'{name}_password')} p@ss/'w\"%41$é"
+        (stack.folder / f"secrets/{name}_password").write_bytes(f"{typed}{ending}".encode())
+    stack.make("up", f"WAREHOUSE_PORT={port}")
+    try:
+        assert published_ports(stack)["warehouse"] == ("127.0.0.1", port)
+        assert "Probing" in run.log("first")
+        assert stack.sql("SELECT * FROM kept") == "42"
+        assert "authentication failed" in stack.sql("SELECT 1", password=old_password)
+        assert stack.trigger("stock_prices").finish().states()["load"] == "success"
+        stack.pause("stock_prices")
+    finally:
+        stack.make("up", "WAREHOUSE_PORT=")
+
+
+def test_celery_workers_share_a_backfill(stack):
+    stack.make("up", "CELERY=1")
+    try:
+        stack.compose("up", "--wait", "--scale", "worker=3")
+        assert with_the_socket(stack) == {"worker"}
+        assert "NOAUTH" in stack.compose("exec", "-T", "redis", "redis-cli", "ping", check=False)
+        runs = [run.finish() for run in stack.backfill("user_events", "2025-04-01", "2025-04-04")]
+        stack.pause("user_events")
+        assert len({task["hostname"] for run in runs for task in run.tasks().values()}) > 1
+        assert stack.sql("SELECT count(DISTINCT date) FROM visits WHERE date::text LIKE '2025-04-%'") == "4"
+    finally:
+        stack.make("up", "CELERY=0")
