@@ -7,7 +7,6 @@ from pathlib import Path
 from quayline.contract import Result
 from quayline.files import commit
 from quayline.manifest import Manifest, manifest_path
-from quayline.rejects import REJECTS
 from quayline.task import Task
 from quayline.verdict import VERDICT
 from quayline_publish.protocol import Approved, publish
@@ -24,8 +23,6 @@ def _commit_partitions(task: Task, approved: Approved) -> None:
     staged = approved.staged
     copies = {part.file: staged.folder / part.file for part in staged.candidate.parts}
     copies[VERDICT] = approved.verdict_folder / VERDICT
-    if staged.candidate.tally.rejected:
-        copies[f"rejects/{approved.manifest.version}.csv"] = staged.folder / REJECTS
     # All are copied before any is renamed, so that a full disk changes nothing.
     drafts = {
         name: Path(shutil.copyfile(source, task.scratch / str(number)))
