@@ -10,8 +10,9 @@ from pathlib import Path
 
 from quayline.candidates import CANDIDATE, Staged
 from quayline.errors import DataError
-from quayline.files import read_json, sha256
+from quayline.files import commit, read_json, sha256
 from quayline.manifest import Manifest, Settled, is_superseded, read_manifest, read_settled, settled_path
+from quayline.rejects import REJECTS
 from quayline.store import fetch_number
 from quayline.task import Task
 from quayline.verdict import VERDICT, Verdict
@@ -57,6 +58,10 @@ def publish(
         align(task, manifest)
     if not staged:
         return manifest, False
+    if staged.candidate.tally.rejected and not task.dataset.versioned:
+        # Even with no new version: these rows will not be in any later candidate.
+        draft = Path(shutil.copy(staged.folder / REJECTS, task.scratch))
+        commit(draft, task.store.published / "rejects" / f"{verdict.fetch:06}.csv")
     task.save(
         Settled(verdict.fetch, verdict.candidate, version, staged.candidate.recipes), settled_path(task.store)
     )

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from quayline.cli.options import data_dir_option
+from quayline.cli.terminal import printable
 from quayline.datasets.rppr import DATASET
 from quayline.datasets.rppr_places import COUNTIES
 from quayline.errors import DataError
@@ -78,7 +79,7 @@ def command(
 
 def _lines(sale: dict[str, Any]) -> list[str]:
     # An address must not be able to send the terminal a command.
-    address = "".join(letter if letter.isprintable() else " " for letter in sale["address"])
+    address = printable(sale["address"])
     place = ", ".join(filter(None, [sale["county"], sale["eircode"]]))
     return [
         _line(sale, f"{address} ({place})"),

@@ -7,6 +7,7 @@ import click
 import msgspec
 
 from quayline.cli.options import data_dir_option
+from quayline.cli.terminal import printable
 from quayline.datasets import all_datasets
 from quayline.status import Status, status_of
 from quayline.store import Store
@@ -39,7 +40,7 @@ def _report(statuses: list[Status]) -> str:
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     notes = [f"{status.dataset}: {note}" for status in statuses for note in status.problems + status.warnings]
     # An error may quote the source, which must not be able to send the terminal a command.
-    notes = ["".join(letter if letter.isprintable() else " " for letter in note) for note in notes]
+    notes = [printable(note) for note in notes]
     return "\n".join([*table, "", *notes]).rstrip()
 
 
