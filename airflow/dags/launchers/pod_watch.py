@@ -10,7 +10,6 @@ from airflow.providers.cncf.kubernetes.kubernetes_helper_functions import generi
 from airflow.providers.cncf.kubernetes.utils.container import get_container_status
 from airflow.providers.cncf.kubernetes.utils.pod_manager import detect_pod_terminate_early_issues
 from airflow.sdk.exceptions import AirflowFailException
-from airflow.sdk.types import Logger
 from kubernetes.client import CoreV1Api
 from kubernetes.watch import Watch
 
@@ -23,7 +22,7 @@ retrying: Any = generic_api_retry
 
 
 class PodWatch:
-    def __init__(self, client: CoreV1Api, pod: Any, log: Logger) -> None:
+    def __init__(self, client: CoreV1Api, pod: Any, log: Any) -> None:
         self.client, self.log = client, log
         self.name, self.namespace = pod.metadata.name, pod.metadata.namespace
         self.start_by = time.monotonic() + start_seconds()

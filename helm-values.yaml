@@ -1,0 +1,120 @@
+# Values for the official Airflow chart, 1.22. `make k8s-up` installs it: see docs/kubernetes.md.
+# The top-level env, secret, extraEnvFrom and volumes are left free for k8s/local/values.yaml.
+
+airflowVersion: "3.4.1"
+# `make k8s-up` sets these three from REGISTRY and TAG. Without a registry nothing is pulled.
+defaultAirflowRepository: quayline/airflow
+defaultAirflowTag: latest
+images:
+  airflow: {pullPolicy: Never}
+  migrationsWaitTimeout: 300
+
+# A task only waits for its step's pod, so it needs no pod of its own.
+executor: LocalExecutor
+# k8s/launcher-role.yaml grants less.
+allowPodLaunching: false
+enableServiceLinks: false
+postgresql: {enabled: false}
+redis: {enabled: false}
+statsd: {enabled: false}
+triggerer: {enabled: false}
+
+# k8s/apply.sh generates this Secret once.
+data: {metadataSecretName: quayline}
+fernetKeySecretName: quayline
+jwtSecretName: quayline
+apiSecretKeySecretName: quayline
+enableBuiltInSecretEnvVars: {AIRFLOW_CONN_AIRFLOW_DB: false}
+extraEnv: |
+  - name: PGPASSWORD
+    valueFrom: {secretKeyRef: {name: quayline, key: airflow-db-password}}
+  - name: QUAYLINE_LAUNCHER
+    value: kubernetes
+
+config:
+  core:
+    parallelism: 4
+  api:
+    base_url: http://localhost:8080
+  scheduler:
+    # Take up the task of a lost scheduler within about a minute, not five.
+    task_instance_heartbeat_timeout: 60
+    orphaned_tasks_check_interval: 30
+  dag_processor:
+    parsing_processes: 1
+    # The DAGs are in the image, so they change only with a restart.
+    min_file_process_interval: 600
+
+securityContexts:
+  pod:
+    runAsNonRoot: true
+    runAsUser: 50000
+    runAsGroup: 0
+    fsGroup: 0
+    fsGroupChangePolicy: OnRootMismatch
+    seccompProfile: {type: RuntimeDefault}
+
+# A ReadWriteOnce claim attaches to one node, so all pods that mount one must meet there.
+labels:
+  quayline/claims: shared
+affinity:
+  podAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      - labelSelector: {matchLabels: {quayline/claims: shared}}
+        topologyKey: kubernetes.io/hostname
+
+# The API server reads task logs from this claim, whatever has become of the scheduler.
+logs:
+  persistence: {enabled: true, existingClaim: quayline-logs}
+workers:
+  celery:
+    persistence: {enabled: false}
+
+# The migration job adds the login, with the generated password, and the warehouse's connection.
+createUserJob: {enabled: false}
+migrateDatabaseJob:
+  args: [python, /opt/compose/init.py]
+  serviceAccount: {automountServiceAccountToken: false}
+  resources: &resources
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 2Gi}
+  extraVolumes:
+    - &scripts {name: scripts, configMap: {name: quayline-scripts}}
+    - {name: passwords, secret: {secretName: quayline}}
+  extraVolumeMounts:
+    - &scripts-mount {name: scripts, mountPath: /opt/compose, readOnly: true}
+    - {name: passwords, subPath: admin-password, mountPath: /run/secrets/admin_password}
+    - {name: passwords, subPath: warehouse-writer-password, mountPath: /run/secrets/warehouse_writer_password}
+
+scheduler:
+  args: [airflow, scheduler, --skip-serve-logs]
+  env:
+    - {name: PYTHONPATH, value: /opt/compose}
+    - {name: AIRFLOW__CORE__EXECUTOR, value: executor.PromptLocalExecutor}
+    - {name: AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME, value: "0.1"}
+  extraVolumes: [*scripts]
+  extraVolumeMounts: [*scripts-mount]
+  resources: *resources
+  startupProbe: {failureThreshold: 30}
+  logGroomerSidecar:
+    resources:
+      requests: {cpu: 10m, memory: 16Mi}
+      limits: {memory: 128Mi}
+
+apiServer:
+  allowPodLogReading: false
+  serviceAccount: {automountServiceAccountToken: false}
+  resources: *resources
+  startupProbe: {periodSeconds: 3, failureThreshold: 100}
+  readinessProbe: {initialDelaySeconds: 0}
+  # For the report's tab.
+  extraVolumes:
+    - {name: data, persistentVolumeClaim: {claimName: quayline-data}}
+  extraVolumeMounts:
+    - {name: data, mountPath: /data, readOnly: true}
+
+dagProcessor:
+  serviceAccount: {automountServiceAccountToken: false}
+  resources: *resources
+  # The scheduler's groomer cleans the same claim.
+  logGroomerSidecar: {enabled: false}

@@ -1,0 +1,23 @@
+# Sourced by the scripts here, which run from the repository's root.
+set -eu
+NAMESPACE=${NAMESPACE:-quayline}
+OVERLAY=${OVERLAY:-k8s/local}
+
+fail() { echo "$*" >&2; exit 1; }
+
+# Read once, so that a switch of context in another terminal cannot split the work over two clusters.
+CONTEXT=${CONTEXT:-$(kubectl config current-context)} ||
+  fail "This needs kubectl with a current context. Choose one with: kubectl config use-context NAME"
+export CONTEXT
+
+kube() { kubectl --context "$CONTEXT" --namespace "$NAMESPACE" "$@"; }
+print_secrets() {
+  kube get secret quayline --ignore-not-found \
+    --output 'go-template={{range $key, $value := .data}}{{$key}}={{base64decode $value}}{{"\n"}}{{end}}'
+}
+# Those of k8s/, less any that an overlay has replaced with a server of your own.
+databases() {
+  kube get statefulset --selector 'app.kubernetes.io/name in (postgres, warehouse)' \
+    --output 'jsonpath={.items[*].metadata.name}'
+}
+version_of() { kube get "$1" --output 'jsonpath={.metadata.resourceVersion}'; }

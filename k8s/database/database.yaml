@@ -1,0 +1,61 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: database
+spec:
+  ports: [{name: postgres, port: 5432}]
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: database
+spec:
+  accessModes: [ReadWriteOnce]
+  resources: {requests: {storage: 2Gi}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: database
+spec:
+  template:
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 999
+        runAsGroup: 999
+        fsGroup: 999
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: postgres
+          image: postgres:17
+          env:
+            - {name: POSTGRES_PASSWORD_FILE, value: /passwords/owner}
+            # PostgreSQL must own its folder, and the root of a volume belongs to root.
+            - {name: PGDATA, value: /var/lib/postgresql/data/pgdata}
+          ports: [{containerPort: 5432}]
+          readinessProbe:
+            # Over TCP, since a first start briefly runs a server on the socket alone.
+            exec: {command: [sh, -c, 'pg_isready --quiet --host 127.0.0.1 --username "$POSTGRES_USER"']}
+            periodSeconds: 3
+            timeoutSeconds: 10
+          resources:
+            requests: {cpu: 50m, memory: 128Mi}
+            limits: {memory: 1Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            readOnlyRootFilesystem: true
+          volumeMounts:
+            - {name: data, mountPath: /var/lib/postgresql/data}
+            - {name: passwords, mountPath: /passwords, readOnly: true}
+            - {name: socket, mountPath: /var/run/postgresql}
+            - {name: shm, mountPath: /dev/shm}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: socket, emptyDir: {}}
+        - {name: shm, emptyDir: {medium: Memory, sizeLimit: 256Mi}}
+        - {name: tmp, emptyDir: {}}

@@ -1,0 +1,4 @@
+affinity:
+  podAffinity: null
+env:
+  - {name: QUAYLINE_K8S_CLAIM_MODE, value: ReadWriteMany}

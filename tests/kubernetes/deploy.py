@@ -1,0 +1,184 @@
+"""Two ways to a running Airflow: the official chart, and a plain stand-in made from the same values."""
+
+from pathlib import Path
+from secrets import token_hex
+
+import yaml
+
+from quayline.demo import SOURCES
+from tests.kubernetes.cluster import STEPS
+from tests.support.airflow_api import wait_for
+from tests.support.stack import ROOT
+
+HERE = Path(__file__).parent
+VALUES = yaml.safe_load((ROOT / "helm-values.yaml").read_text())
+CONFINED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+TEST_DAGS = [ROOT / "tests/support/probe/probe_dags.py", HERE / "pod_dags.py"]
+
+# What a user would put in k8s/local/values.yaml. No pod starts without `sources`, so none has a real source.
+OWN_VALUES = {
+    "extraEnvFrom": yaml.safe_dump([{"secretRef": {"name": "sources"}}]),
+    "volumes": [{"name": "test-dags", "configMap": {"name": "test-dags"}}],
+    "volumeMounts": [
+        {"name": "test-dags", "mountPath": f"/opt/airflow/dags/{file.name}", "subPath": file.name}
+        for file in TEST_DAGS
+    ],
+    "airflowLocalSettings": "from datetime import timedelta\n"
+    "def task_policy(task):\n    task.retry_delay = timedelta(seconds=1)\n",
+}
+
+
+def with_chart(cluster):
+    """`make k8s-up`, on a namespace that holds nothing but the tests' own settings."""
+    cluster.shell("kubectl", "create", "namespace", cluster.namespace)
+    cluster.record_pods()
+    cluster.make("image-fetch")
+    cluster.load(cluster.build_probe())
+    add_test_settings(cluster)
+    cluster.first_output = upgrade(cluster, new_images=True)
+    start_sources(cluster)
+
+
+def upgrade(cluster, new_images=False, **values):
+    (cluster.overlay / "values.yaml").write_text(yaml.safe_dump(OWN_VALUES | values))
+    output = cluster.make("k8s-up", *([] if new_images else ["LOAD=true"]))
+    wait_for(lambda: len(cluster.get("pods", "component=api-server")) == 1, "the old API server to go")
+    cluster.connect()
+    return output
+
+
+def without_chart(cluster):
+    cluster.make("--jobs=2", "images")
+    cluster.load(cluster.build_probe(), *map(cluster.image, ["airflow", *STEPS]))
+    cluster.shell("sh", "k8s/apply.sh")
+    cluster.record_pods()
+    add_test_settings(cluster)
+    start_sources(cluster)
+    cluster.apply(manifest("ServiceAccount", "airflow-scheduler"), service("airflow-api-server", 8080))
+
+    cluster.apply(manifest("Pod", "migrate", spec=airflow_pod(cluster, "migrateDatabaseJob")))
+    cluster.kubectl("wait", "pod/migrate", "--for=jsonpath={.status.phase}=Succeeded", "--timeout=5m")
+    components = {"apiServer": "api-server", "scheduler": "scheduler", "dagProcessor": "dag-processor"}
+    for key, component in components.items():
+        labels = {"name": f"airflow-{component}", "component": component, "tier": "airflow"} | VALUES[
+            "labels"
+        ]
+        template = {"metadata": {"labels": labels}, "spec": airflow_pod(cluster, key, component)}
+        spec = {"selector": {"matchLabels": labels}, "template": template}
+        cluster.apply(manifest("Deployment", f"airflow-{component}", apiVersion="apps/v1", spec=spec))
+    cluster.kubectl("rollout", "status", "deployment", "--timeout=5m")
+    cluster.connect()
+
+
+def airflow_pod(cluster, key, component="migrate"):
+    """About what the chart makes of one component's values."""
+    values = VALUES[key]
+    config = {
+        f"AIRFLOW__{section}__{name}".upper(): str(value)
+        for section, options in VALUES["config"].items()
+        for name, value in options.items()
+    } | {
+        "AIRFLOW__CORE__AUTH_MANAGER": "airflow.providers.fab.auth_manager.fab_auth_manager.FabAuthManager",
+        "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": "http://airflow-api-server:8080/execution/",
+    }
+    secrets = {
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": (VALUES["data"]["metadataSecretName"], "connection"),
+        "AIRFLOW__CORE__FERNET_KEY": (VALUES["fernetKeySecretName"], "fernet-key"),
+        "AIRFLOW__API_AUTH__JWT_SECRET": (VALUES["jwtSecretName"], "jwt-secret"),
+        "AIRFLOW__API__SECRET_KEY": (VALUES["apiSecretKeySecretName"], "api-secret-key"),
+    }
+    container = {
+        "name": component,
+        "image": cluster.image("airflow"),
+        "imagePullPolicy": "Never",
+        "args": values.get("args", ["airflow", component]),
+        "envFrom": yaml.safe_load(OWN_VALUES["extraEnvFrom"]),
+        "env": [
+            *({"name": name, "value": value} for name, value in config.items()),
+            *(
+                {"name": name, "valueFrom": {"secretKeyRef": {"name": secret, "key": key}}}
+                for name, (secret, key) in secrets.items()
+            ),
+            *yaml.safe_load(VALUES["extraEnv"]),
+            *values.get("env", []),
+        ],
+        "securityContext": CONFINED,
+        "resources": values["resources"],
+        "volumeMounts": [
+            {"name": "logs", "mountPath": "/opt/airflow/logs"},
+            *OWN_VALUES["volumeMounts"],
+            *values.get("extraVolumeMounts", []),
+        ],
+    }
+    if key == "apiServer":
+        container["readinessProbe"] = {"tcpSocket": {"port": 8080}, "periodSeconds": 1}
+    logs = claim("logs", VALUES["logs"]["persistence"]["existingClaim"])
+    return {
+        "containers": [container],
+        "volumes": [logs, *OWN_VALUES["volumes"], *values.get("extraVolumes", [])],
+        "securityContext": VALUES["securityContexts"]["pod"],
+        "serviceAccountName": "airflow-scheduler" if key == "scheduler" else "default",
+        "automountServiceAccountToken": values.get("serviceAccount", {}).get("automountServiceAccountToken"),
+        "restartPolicy": "OnFailure" if key == "migrateDatabaseJob" else "Always",
+        "enableServiceLinks": False,
+        "terminationGracePeriodSeconds": 5,
+    } | ({} if key == "migrateDatabaseJob" else {"affinity": VALUES["affinity"]})
+
+
+def add_test_settings(cluster):
+    """The probe's DAGs, and settings that point every pipeline at the pod `sources`."""
+    settings = {}
+    for name, source in SOURCES.items():
+        settings |= source.settings(f"http://sources:8000/{name}")
+    assert {f"QUAYLINE_{name}_SOURCE" for name in ("RPPR", "STOCKS", "JOBS")} <= set(settings)
+    cluster.planted = {name: token_hex(12) for name in ("source", "webhook")}
+    cluster.planted["polygon"] = settings.pop("QUAYLINE_POLYGON_KEY")
+    settings["QUAYLINE_RPPR_SOURCE"] = settings["QUAYLINE_RPPR_SOURCE"].replace(
+        "//", f"//user:{cluster.planted['source']}@"
+    )
+    cluster.apply(manifest("Secret", "sources", stringData=settings))
+    cluster.kubectl("create", "configmap", "test-dags", *(f"--from-file={file}" for file in TEST_DAGS))
+
+
+def start_sources(cluster):
+    """The demo server, a webhook that prints what it gets, and a way into the data folder."""
+    commands = {
+        "demo": (["python", "-m", "quayline.demo", "--host=sources", "--port=8000"], 8000),
+        "webhook": (["python", "-u", "-c", (HERE / "webhook.py").read_text()], 8001),
+    }
+    containers = [
+        {
+            "name": name,
+            "image": cluster.image("fetch"),
+            "imagePullPolicy": "Never",
+            "command": command,
+            "readinessProbe": {"tcpSocket": {"port": port}, "periodSeconds": 1},
+            "securityContext": CONFINED,
+            "volumeMounts": [{"name": "data", "mountPath": "/data"}],
+        }
+        for name, (command, port) in commands.items()
+    ]
+    spec = {
+        "containers": containers,
+        "volumes": [claim("data", "quayline-data")],
+        "securityContext": VALUES["securityContexts"]["pod"],
+        "affinity": VALUES["affinity"],
+        "terminationGracePeriodSeconds": 1,
+    }
+    pod = manifest("Pod", "sources", spec=spec)
+    pod["metadata"]["labels"] = {"name": "sources"} | VALUES["labels"]
+    cluster.apply(pod, service("sources", 8000, 8001))
+    cluster.kubectl("wait", "pod/sources", "--for=condition=Ready", "--timeout=3m")
+
+
+def manifest(kind, name, **fields):
+    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}} | fields
+
+
+def service(name, *ports):
+    spec = {"selector": {"name": name}, "ports": [{"name": f"p{port}", "port": port} for port in ports]}
+    return manifest("Service", name, spec=spec)
+
+
+def claim(volume, name):
+    return {"name": volume, "persistentVolumeClaim": {"claimName": name}}
