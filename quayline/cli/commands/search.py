@@ -78,7 +78,6 @@ def command(
 
 
 def _lines(sale: dict[str, Any]) -> list[str]:
-    # An address must not be able to send the terminal a command.
     address = printable(sale["address"])
     place = ", ".join(filter(None, [sale["county"], sale["eircode"]]))
     return [
