@@ -8,7 +8,7 @@ The feed cannot be asked for the past, so a backfill only reads today's feed aga
 
 from datetime import timedelta
 
-from airflow.sdk import DAG, Asset
+from airflow.sdk import DAG, Asset, CronTriggerTimetable
 
 from launchers import step
 from launchers.params import ACCEPT, listed
@@ -18,7 +18,7 @@ with DAG(
     description="Job postings from Arbeitnow, modelled with dbt",
     doc_md=__doc__,
     tags={"quayline", "jobs"},
-    schedule="@daily",
+    schedule=CronTriggerTimetable("@daily", timezone="UTC", run_immediately=True),
     catchup=False,
     max_active_runs=1,
     default_args={"retries": 2, "retry_delay": timedelta(minutes=5)},

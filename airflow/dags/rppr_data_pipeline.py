@@ -9,7 +9,7 @@ trigger a run with that check under **Checks to accept**. Three failed runs in a
 
 from datetime import timedelta
 
-from airflow.sdk import DAG, Asset, Param
+from airflow.sdk import DAG, Asset, CronTriggerTimetable, Param
 
 from launchers import step
 from launchers.params import ACCEPT, SOURCE, listed
@@ -19,7 +19,7 @@ with DAG(
     description="Every home sale in Ireland since 2010, checked and released weekly",
     doc_md=__doc__,
     tags={"quayline", "rppr"},
-    schedule="@weekly",
+    schedule=CronTriggerTimetable("@weekly", timezone="UTC", run_immediately=True),
     catchup=False,
     max_active_runs=1,
     max_consecutive_failed_dag_runs=3,

@@ -9,7 +9,7 @@ with **Start** and **End**.
 
 from datetime import timedelta
 
-from airflow.sdk import DAG, Asset, Param
+from airflow.sdk import DAG, Asset, CronTriggerTimetable, Param
 
 from launchers import step
 from launchers.params import ACCEPT, listed
@@ -19,7 +19,7 @@ with DAG(
     description="Hourly price bars from Polygon.io, as traded",
     doc_md=__doc__,
     tags={"quayline", "stocks"},
-    schedule="@hourly",
+    schedule=CronTriggerTimetable("@hourly", timezone="UTC", run_immediately=True),
     catchup=False,
     max_active_runs=1,
     default_args={"retries": 2, "retry_delay": timedelta(minutes=3)},

@@ -9,6 +9,7 @@ from secrets import token_hex
 import pytest
 
 from quayline.demo import SOURCES
+from tests.support.airflow_api import wait_for
 from tests.support.published import register_zip, sales_of_quayline_run
 from tests.support.stack import ROOT, Stack
 
@@ -59,17 +60,18 @@ def expected_sales(stack, tmp_path_factory):
 
 @pytest.fixture
 def alerts(stack):
-    """What the webhook has been sent about a run."""
+    """What the webhook has been sent about a run, once there is anything."""
 
     def about(run):
         lines = stack.compose("logs", "--no-log-prefix", "webhook").splitlines()
         link = f"/dags/{run.dag_id}/runs/{run.path.rpartition('/')[2]}/"
         return [text for line in lines if link in (text := json.loads(line)["text"])]
 
-    return about
+    return lambda run: wait_for(lambda: about(run), "an alert")
 
 
 @pytest.fixture(autouse=True)
 def no_container_is_left(stack):
     yield
-    assert stack.step_containers() == []
+    # A scheduled run may have begun meanwhile. Its containers go; a leftover never would.
+    wait_for(lambda: not stack.step_containers(), "step containers to be removed", 60)

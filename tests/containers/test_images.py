@@ -22,7 +22,8 @@ def test_step_image_explains_itself_and_holds_no_other_step(stack, step):
         stack,
         step,
         "import click, os, pkgutil, quayline;"
-        "print(*sorted(m.name for m in pkgutil.iter_modules() if m.name.startswith(('quayline', 'airflow'))));"
+        "names = sorted(module.name for module in pkgutil.iter_modules());"
+        "print(*(name for name in names if name.startswith(('quayline', 'airflow'))));"
         "print(os.getuid(), all(os.path.exists(m.__cached__) for m in (click, pkgutil, quayline)))",
     )
     assert found.splitlines() == [f"quayline quayline_{step}", "50000 True"]

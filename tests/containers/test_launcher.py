@@ -58,7 +58,7 @@ def test_failure_alerts_once_after_its_last_try(stack, alerts, code, tries):
     assert run.states() == {"first": "failed", "after": "upstream_failed"}
     assert run.tasks()["first"]["try_number"] == tries
     assert "In the step's own words." in run.log("first")
-    (alert,) = wait_for(lambda: alerts(run), "the alert")
+    (alert,) = alerts(run)
     assert "In the step's own words." in alert
     assert f"<http://localhost:{stack.port}/dags/probe/" in alert
 
@@ -68,14 +68,14 @@ def test_alert_says_when_the_failure_pauses_the_dag(stack, alerts):
     for code in (65, 0, 65, 65, 65):
         run = stack.trigger("probe_pausing", exit=code).finish("failed" if code else "success")
         if code:
-            warned.append("pauses the DAG" in wait_for(lambda run=run: alerts(run), "the alert")[0])
+            warned.append("pauses the DAG" in alerts(run)[0])
     assert warned == [False, False, False, True]
     assert stack.api("dags/probe_pausing")["is_paused"]
 
 
 def test_timeout_stops_the_container_and_says_so(stack, alerts):
     run = stack.trigger("probe_slow", sleep=600).finish("failed")
-    assert "time limit of 5 s" in wait_for(lambda: alerts(run), "the alert")[0]
+    assert "time limit of 5 s" in alerts(run)[0]
 
 
 def test_missing_image_is_a_final_error_and_no_pull(stack):
