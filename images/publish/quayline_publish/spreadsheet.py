@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from quayline.parallel import map_ahead
 from quayline.rejects import FORMULA_STARTS
 from quayline.schema import Table
 
@@ -34,10 +34,10 @@ def write_csv(parquet: Path, table: Table, target: Path, typed_by_people: Collec
         return sink.getvalue()
 
     groups = range(pq.read_metadata(parquet).num_row_groups)
-    with target.open("wb") as output, ThreadPoolExecutor(2) as pool:
+    with target.open("wb") as output:
         # Without the mark, Excel reads UTF-8 as the system's code page and garbles Irish names.
         output.write(codecs.BOM_UTF8)
-        output.writelines(pool.map(render, groups))
+        output.writelines(map_ahead(render, groups))
 
 
 def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:

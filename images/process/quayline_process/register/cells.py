@@ -16,7 +16,7 @@ from quayline.errors import DataError
 from quayline.register_file import open_csv
 from quayline.rejects import Reject
 from quayline_process.register.header import Header, find_header, split_line
-from quayline_process.text import encoding_of
+from quayline_process.text import as_utf8, encoding_of
 
 MAX_FIELD_BYTES = 1000
 MAX_LINE_BYTES = 1 << 20
@@ -60,13 +60,12 @@ class RegisterFile:
 
         with _reading(self.path, self.name) as stream:
             reader = pyarrow.csv.open_csv(
-                stream,
+                as_utf8(stream, self.encoding),
                 pyarrow.csv.ReadOptions(
                     use_threads=False,
                     block_size=MAX_LINE_BYTES,
                     skip_rows=header.lines_to_skip,
                     column_names=header.fields,
-                    encoding=self.encoding,
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=header.delimiter,
@@ -74,7 +73,7 @@ class RegisterFile:
                     ignore_empty_lines=False,
                     invalid_row_handler=set_aside,
                 ),
-                pyarrow.csv.ConvertOptions(column_types=types),
+                pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False),
             )
             next_row = 0
             for batch in reader:
@@ -142,7 +141,7 @@ def _reading(path: Path, name: str) -> Iterator[IO[bytes]]:
         with open_csv(path, name) as stream:
             yield stream
     except (UnicodeError, pa.ArrowInvalid, csv.Error) as error:
-        if isinstance(error, UnicodeError) or "UTF8" in str(error):
+        if isinstance(error, UnicodeError):
             problem = "mixes text encodings, as files that were joined can. Save it as CSV (UTF-8)"
         elif "straddl" in str(error):
             problem = f"has a row of over {MAX_LINE_BYTES:,} bytes. Look for an unclosed quotation mark"

@@ -1,7 +1,6 @@
 """Turns a register file's cells into typed values, and sets aside the rows that have none."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from quayline.errors import DataError
+from quayline.parallel import map_ahead
 from quayline.rejects import Reject
 from quayline_process.register import categories
 from quayline_process.register.categories import BLANK, UNKNOWN
@@ -46,8 +46,7 @@ class Filed:
 def read_filed(path: Path, name: str) -> Filed:
     file = RegisterFile.open(path, name)
     reasons: dict[int, str] = {}
-    with ThreadPoolExecutor(1) as pool:
-        cells = pa.Table.from_batches(pool.map(_tidy, file.batches(reasons)))
+    cells = pa.Table.from_batches(map_ahead(_tidy, file.batches(reasons), threads=1))
     repetitive = {
         field: cells[field].combine_chunks()
         for field in file.header.fields

@@ -1,7 +1,6 @@
 """Builds the `sales` table from what was filed."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from quayline.datasets.rppr import ENRICHED_COLUMNS, SALES, SIZE_BANDS
 from quayline.datasets.rppr_places import COUNTIES, DUBLIN_DISTRICTS, ROUTING_KEYS
+from quayline.parallel import map_ahead
 from quayline_process.register import flags
 from quayline_process.register.identity import identify
 from quayline_process.register.places import dublin_districts, routing_keys
@@ -25,8 +25,7 @@ def sales_by_year(filed: pa.Table) -> Iterator[pa.Table]:
     def build(year: int) -> pa.Table:
         return _sales_of_year(filed.filter(years == year).combine_chunks().to_batches()[0])
 
-    with ThreadPoolExecutor(2) as pool:
-        yield from pool.map(build, np.flatnonzero(np.bincount(years)))
+    return map_ahead(build, np.flatnonzero(np.bincount(years)).tolist())
 
 
 def years_of(filed: pa.Table) -> NDArray[np.int16]:
