@@ -54,6 +54,8 @@ def hard_cases():
             for home, price in [(sale, 250_000), (sale, 251_234.56), (new_home, 260_000)]
             for number in [*range(homes), 0]
         ),
+        sale(date="04/05/2024", address="1 Other Road", price=250_000),
+        new_home(date="09/05/2024", address="1 Other Road", price=260_000),
         *(sale(address=f"1 {letter * 4} Road", price=270_000) for letter in "ABCDEF"),
         *(
             home(address=address, price=price)
