@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -38,6 +39,16 @@ def secret(variable: str) -> str | None:
                 "Point it at a readable UTF-8 file."
             ) from None
     return conceal(value.strip()) or None
+
+
+def seconds(variable: str, default: float) -> float:
+    """A length of time from the environment."""
+    if not (text := os.environ.get(variable)):
+        return default
+    with suppress(ValueError):
+        if 0 < float(text) < 1e9:
+            return float(text)
+    raise SettingsError(f"{variable} is not a positive number of seconds. Correct it or unset it.")
 
 
 def conceal(value: str) -> str:
@@ -79,4 +90,4 @@ def end_on_signals() -> None:
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGALRM):
         signal.signal(number, end)
-    signal.alarm(int(float(os.environ.get("QUAYLINE_DEADLINE_SECONDS") or 0)))
+    signal.setitimer(signal.ITIMER_REAL, seconds("QUAYLINE_DEADLINE_SECONDS", 0))

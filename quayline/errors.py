@@ -47,6 +47,12 @@ def explain(error: Exception) -> StepError:
                 f"The disk is full (writing {where}). Free some space, for example with "
                 "`quayline prune --keep 4`, and run the step again."
             )
+        if error.errno in (errno.ENOTDIR, errno.EISDIR):
+            return UsageError(f"{where}: {error.strerror}. Check INPUT and --data-dir.")
+        if isinstance(error, FileNotFoundError):
+            return DataError(
+                f"{error.filename or error} is missing. Check the path, or restore it from a backup."
+            )
         if error.errno == errno.EROFS:
             return SettingsError(f"{where} is on a read-only mount. Mount the data folder writable.")
         if error.errno in (errno.EACCES, errno.EPERM):

@@ -76,6 +76,10 @@ def read_settled(store: Store) -> Settled | None:
     return read_json_if_present(settled_path(store), Settled)
 
 
+def published_fetch(store: Store) -> int:
+    """The number of the last fetch that `publish` saw through, or 0."""
+    return max((mark.fetch for mark in (read_manifest(store), read_settled(store)) if mark), default=0)
+
+
 def is_superseded(store: Store, fetch: int) -> bool:
-    """Whether a later fetch than this one has been published."""
-    return any(mark and mark.fetch > fetch for mark in (read_manifest(store), read_settled(store)))
+    return published_fetch(store) > fetch

@@ -9,6 +9,7 @@ from quayline import raw
 from quayline.errors import UsageError
 from quayline.files import commit, read_json
 from quayline.rejects import REJECTS, Reject, write_rejects
+from quayline.store import Store
 from quayline.task import Task, begin
 
 log = logging.getLogger(__name__)
@@ -28,14 +29,26 @@ def file_to_convert(file: Path | None, output: Path) -> Path:
     """Checks the arguments of `--output` before any work is done."""
     if not file or _is_fetch_record(file):
         raise UsageError("--output converts a file of your own. Pass that file as INPUT.")
-    if output.suffix.lower() != ".parquet" or not output.parent.is_dir():
-        raise UsageError(f"--output {output} must end in .parquet, and be in a folder that exists.")
+    if file.resolve() == _rejects_of(output).resolve():
+        raise UsageError(f"The rejects of --output {output} would replace {file}. Choose another name.")
     return file
+
+
+def demand_writable(output: Path, endings: Sequence[str], inputs: Sequence[Path], store: Store) -> None:
+    if output.suffix.lower() not in endings or not output.parent.is_dir():
+        raise UsageError(
+            f"--output {output} must end in {' or '.join(endings)}, and be in a folder that exists."
+        )
+    if output.resolve() in (file.resolve() for file in inputs):
+        raise UsageError(f"--output {output} is a file being read. Choose another name.")
+    kept = (store.raw, store.staged, store.releases, store.current_parquet.parent)
+    if any(output.resolve().is_relative_to(folder.resolve()) for folder in kept):
+        raise UsageError(f"--output {output} is among the pipeline's own files. Choose another folder.")
 
 
 def write_output(output: Path, write: Callable[[Path], object], rejects: Sequence[Reject]) -> None:
     """Has `write` make the file, whole or not at all. Any rejects go beside it."""
-    beside = output.with_suffix(f".{REJECTS}")
+    beside = _rejects_of(output)
     with tempfile.TemporaryDirectory(prefix=".quayline-", dir=output.parent) as scratch:
         draft = Path(scratch, output.name)
         if rejects:
@@ -45,6 +58,10 @@ def write_output(output: Path, write: Callable[[Path], object], rejects: Sequenc
             beside.unlink(missing_ok=True)
         write(draft)
         commit(draft, output)
+
+
+def _rejects_of(output: Path) -> Path:
+    return output.with_suffix(f".{REJECTS}")
 
 
 def _is_fetch_record(path: Path) -> bool:

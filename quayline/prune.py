@@ -10,7 +10,7 @@ from pathlib import Path
 from quayline.files import read_json
 from quayline.manifest import MANIFEST, Manifest, read_manifest, read_settled
 from quayline.raw import fetch_numbers, fetch_path, read_fetch
-from quayline.store import Store, fetch_number
+from quayline.store import Store, fetch_number, version_number
 
 # The runs of a backfill overlap, and one that has been overtaken still hands its candidate on.
 STILL_IN_USE = timedelta(hours=1)
@@ -62,11 +62,10 @@ def _find_surplus(store: Store, keep: int) -> Surplus:
         return Surplus(candidates=[folder for folder in superseded if folder.stat().st_mtime < idle_since])
 
     found = {path.parent: read_json(path, Manifest) for path in store.releases.glob(f"[0-9]*/{MANIFEST}")}
-    # A folder under another name is someone's own copy. One after the latest awaits its commit.
     earlier = [
         folder
-        for folder, release in sorted(found.items(), key=lambda entry: -_number(entry[1]))
-        if folder.name == release.version and _number(release) < _number(latest)
+        for folder in reversed(store.release_folders())
+        if version_number(folder.name) < version_number(latest.version)
     ]
     releases = earlier[keep - 1 :][::-1]
     behind = {latest.fetch} | {release.fetch for folder, release in found.items() if folder not in releases}
@@ -80,10 +79,6 @@ def _find_surplus(store: Store, keep: int) -> Surplus:
         sorted(set((store.raw / "files").glob("[0-9a-f]" * 32 + "*")) - needed),
         superseded,
     )
-
-
-def _number(release: Manifest) -> int:
-    return int(release.version.rpartition("-")[2])
 
 
 def _size(path: Path) -> int:

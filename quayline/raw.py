@@ -10,7 +10,9 @@ from typing import Any
 import msgspec
 
 from quayline.contract import Result
+from quayline.errors import DataError
 from quayline.files import commit, read_json, sha256
+from quayline.manifest import published_fetch
 from quayline.store import Store
 from quayline.task import Task
 
@@ -29,6 +31,11 @@ class RawFile(msgspec.Struct, frozen=True):
 
     def path(self, store: Store) -> Path:
         return store.raw / "files" / self.name
+
+    def verified_path(self, store: Store) -> Path:
+        if sha256(path := self.path(store)) != self.sha256:
+            raise DataError(f"{path} has been changed since it was fetched. Delete it, and fetch again.")
+        return path
 
 
 class Fetch(msgspec.Struct, frozen=True):
@@ -55,10 +62,12 @@ def record(task: Task, source: str, files: Sequence[RawFile]) -> Result:
     """Records a fetch, unless it brought just what the last one did. The result of every `fetch` step."""
     now = datetime.now(UTC)
     last = last_fetch(task.store)
-    if last and _contents(last.files) == _contents(files):
+    # Records may have been lost, and a number at or below what is published would count as superseded.
+    highest = max(last.number if last else 0, published_fetch(task.store))
+    if last and last.number == highest and _contents(last.files) == _contents(files):
         log.info("The source is as it was at fetch %d", last.number)
         return Result(str(fetch_path(task.store, last.number)), alert=_stale_alert(task, last, now))
-    fetch = Fetch(last.number + 1 if last else 1, now, source, list(files))
+    fetch = Fetch(highest + 1, now, source, list(files))
     log.info("Fetch %d brought %s bytes from %s", fetch.number, f"{sum(f.size for f in files):,}", source)
     return Result(str(task.save(fetch, fetch_path(task.store, fetch.number))), changed=True)
 

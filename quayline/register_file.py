@@ -15,6 +15,7 @@ from quayline.task import Task
 MAX_DOWNLOAD_BYTES = 2_000_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000
 
+_HEAD_BYTES = 4096
 _SAVE_AS_CSV = "a workbook. Save it as CSV (UTF-8) and pass that"
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": _SAVE_AS_CSV,
@@ -56,7 +57,7 @@ def open_csv(path: Path, name: str) -> Iterator[IO[bytes]]:
                     f"{name} holds {size:,} bytes of CSV, over the limit of {MAX_UNPACKED_BYTES:,}. "
                     "Check that it is a register file."
                 )
-            _refuse_other_formats(stream.read(4096), name)
+            _refuse_other_formats(stream.read(_HEAD_BYTES), name)
             stream.seek(0)
             yield stream
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
@@ -86,3 +87,5 @@ def _refuse_other_formats(head: bytes, name: str) -> None:
     for signature, what in _OTHER_FORMATS.items():
         if start.startswith(signature):
             raise DataError(f"{name} is {what}.")
+    if len(head) < _HEAD_BYTES and len(start.strip().splitlines()) == 1:
+        raise DataError(f"{name} has a single line, so no sale. Download it again.")

@@ -98,7 +98,11 @@ def _losses(store: Store) -> list[str]:
         is_lost = settled and settled.version
         return [f"{store.published} has lost its manifest. Run the pipeline again."] if is_lost else []
     gone = [part.file for part in manifest.parts if not (store.published / part.file).exists()]
-    return [f"{store.published} has lost {len(gone)} of its files, such as {gone[0]}."] if gone else []
+    if gone:
+        return [f"{store.published} has lost {len(gone)} of its files, such as {gone[0]}. Restore them."]
+    if store.dataset.versioned and not store.current_parquet.exists():
+        return [f"{store.current_parquet} is gone. Run the pipeline again."]
+    return []
 
 
 def _span(time: timedelta) -> str:

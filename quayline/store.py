@@ -2,6 +2,7 @@
 
 import fcntl
 import logging
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -62,6 +63,13 @@ class Store:
         """The register, at the path that never changes."""
         return self.root / "processed" / "processed_data.parquet"
 
+    def release_folders(self) -> list[Path]:
+        """Oldest first. Anything there under another name is someone's own."""
+        found = (
+            path for path in self.releases.glob("*") if re.fullmatch(r"\d{4}-\d\d-\d\d-\d{4,}", path.name)
+        )
+        return sorted(found, key=lambda folder: version_number(folder.name))
+
     def staged_outputs(self, step: str) -> list[Path]:
         """The folders that `step` has made, the newest last."""
         folders = self.staged.glob(f"*-{step}-*")
@@ -98,6 +106,10 @@ class Store:
                 yield scratch
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
+
+
+def version_number(version: str) -> int:
+    return int(version.rpartition("-")[2])
 
 
 def fetch_number(staged_folder: Path) -> int:

@@ -8,6 +8,7 @@ import msgspec
 from quayline.candidates import Tally
 
 VERDICT = "checks.json"
+MAX_ROW_LOSS = 0.01
 
 
 class Finding(msgspec.Struct, frozen=True):

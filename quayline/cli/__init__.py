@@ -6,6 +6,7 @@ import os
 import pkgutil
 import sys
 import traceback
+from contextlib import suppress
 
 import click
 
@@ -38,13 +39,13 @@ def main() -> None:
     os.umask(0o022)
     # No step multiplies matrices large enough to repay starting a pool of threads for it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    end_on_signals()
     handler = logging.StreamHandler()
     handler.setFormatter(RedactingFormatter())
     # urllib3's warnings repeat URLs, which may hold credentials.
     handler.addFilter(lambda record: record.name.startswith("quayline"))
     logging.basicConfig(level=logging.INFO, handlers=[handler])
     try:
+        end_on_signals()
         sys.exit(build_cli().main(prog_name="quayline", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as usage:
         usage.show()
@@ -55,7 +56,8 @@ def main() -> None:
         error = _explain_usage(cause) if isinstance(cause, click.ClickException) else explain(cause)
         message = redact(str(error))
         click.echo(f"Error: {message}", err=True)
-        report(Result(error=message))
+        with suppress(OSError):
+            report(Result(error=message))
         sys.exit(error.exit_code)
 
 

@@ -10,6 +10,7 @@ from quayline.cli.options import click_option, data_dir_option
 from quayline.contract import Result, report
 from quayline.datasets import all_datasets
 from quayline.errors import UsageError
+from quayline.own_files import demand_writable
 from quayline.pipeline import Dataset, Step
 from quayline.store import Store
 from quayline.task import execute
@@ -48,6 +49,7 @@ def _step_command(dataset: Dataset, step: Step) -> click.Command:
             raise UsageError("INPUT is empty. Pass the path that the step before printed, or leave it out.")
         path, store = Path(input) if input else None, Store(data_dir, dataset)
         if output:
+            demand_writable(output, [".parquet"], [path] if path else [], store)
             finish(importlib.import_module(step.module).convert(store, path, output, **options))
         else:
             finish(execute(store, step, path, options))

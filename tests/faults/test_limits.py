@@ -20,7 +20,7 @@ LIMITS = {
     "one endless field": ([ONE_SALE, b'"', *[b"x" * 10**6] * 1000], "has a row of over 1,048,576 bytes"),
     "one endless line": ([b"x" * 10**6] * 1000, "no header"),
     "endless empty rows": ([ONE_SALE, *[b"\n" * 10**6] * 1000], "over 12,000,000 rows"),
-    "endless misshapen rows": ([ONE_SALE, *[b"x\n" * 10**6] * 200], "the limit is 100,000"),
+    "endless misshapen rows": ([ONE_SALE, *[b"x\n" * 10**6] * 200], "limit 100,000"),
     "endless long misshapen rows": ([ONE_SALE, *[b"x" * 500_000 + b"\n"] * 2000], "that do not fit"),
     "endless unreadable rows": (
         [ONE_SALE, b"x,x,x,x,x,x,x,x,x\n" * 200_000],

@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from quayline.demo.sources.rppr import as_csv, generate
 from tests.support.server import reply
 
 
@@ -37,13 +38,14 @@ FAULTS = {
     "drips": (lambda good: drip, 75, "bytes a second"),
     "cuts off": (lambda good: reply(good[:-500], headers={"Content-Length": str(len(good))}), 75, "cut off"),
     "cuts off with no length": (lambda good: unmeasured(good[:-500]), 75, "incomplete zip"),
+    "cuts a CSV with no length": (lambda good: unmeasured(as_csv(generate(50))[:-20]), 75, "middle of a row"),
     "corrupts": (lambda good: reply(good[:5000] + bytes(10) + good[5010:]), 75, "damaged"),
     "redirects in a loop": (lambda good: reply(status=302, headers={"Location": "/again"}), 75, "loop"),
     "answers 429": (lambda good: reply(status=429), 75, "HTTP 429"),
     "answers 500": (lambda good: reply(status=500), 75, "HTTP 500"),
     "answers 404": (lambda good: reply(status=404), 78, "HTTP 404"),
     "answers HTML": (lambda good: reply(b"<html><body>Your address is blocked"), 75, "web page"),
-    "answers other text": (lambda good: reply(b"Service unavailable"), 75, "not the register"),
+    "answers other text": (lambda good: reply(b"Service unavailable\nTry later"), 75, "not the register"),
     "sends a zip with no CSV": (lambda good: reply(empty_zip()), 75, "no CSV"),
     "announces too much": (
         lambda good: reply(good, headers={"Content-Length": "3000000000"}),

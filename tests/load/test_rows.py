@@ -143,15 +143,22 @@ def test_differences_turn_any_release_into_any_other(old, new, waiting):
 def test_a_pruned_earlier_release_means_a_reload(versioned, database):
     versioned.load(ROWS)
     shutil.rmtree(versioned.store.releases / "2024-03-01-0001")
-    versioned.load(ROWS[1:])
-    assert things_in(database) == as_loaded(ROWS[1:])
+    versioned.load([*ROWS[1:], thing(9)])
+    assert things_in(database) == as_loaded([*ROWS[1:], thing(9)])
 
 
 def test_another_folders_release_of_the_same_name_is_not_taken_for_ours(versioned, database, tmp_path):
     Folder(tmp_path / "other", versioned=True).load([thing(0, note="other"), *ROWS[1:]])
     versioned.publish(ROWS)
-    versioned.load(ROWS[:-1])
-    assert things_in(database) == as_loaded(ROWS[:-1])
+    versioned.load([*ROWS[:-1], thing(9)])
+    assert things_in(database) == as_loaded([*ROWS[:-1], thing(9)])
+
+
+def test_a_small_file_in_another_folder_does_not_replace_the_table(versioned, database, tmp_path):
+    versioned.load(ROWS)
+    with pytest.raises(SettingsError, match=r"another data folder.*TRUNCATE"):
+        Folder(tmp_path / "other", versioned=True).load(ROWS[:2])
+    assert things_in(database) == as_loaded(ROWS)
 
 
 @pytest.mark.parametrize("rows", [ROWS[:1], ROWS[::3]], ids=["fewer days", "fewer fetches"])

@@ -33,6 +33,14 @@ def test_keeps_the_bytes_as_served_and_no_credentials(quayline, server):
     assert b"hunter" not in written
 
 
+def test_a_url_that_lacks_its_scheme_keeps_its_credentials_to_itself(quayline):
+    ran = quayline(
+        "fetch", "rppr", "--source", "someone:hunter22@127.0.0.1/PPR-ALL.zip?t=hunter33", expect=78
+    )
+    assert "127.0.0.1/PPR-ALL.zip does not exist" in ran.error
+    assert "hunter" not in ran.stderr + (quayline.data / "state/rppr/fetch.json").read_text()
+
+
 def test_asks_seldom_and_then_conditionally(fetch, server):
     server.answer(reply(GOOD, headers={"Last-Modified": MODIFIED, "ETag": '"a"'}), reply(status=304))
     first, cached = fetch(), fetch()
@@ -116,6 +124,16 @@ class TestYears:
         server.answer(reply(b"<html>Not found</html>"))
         assert not fetch("--years", datetime.now(UTC).year + 1).changed
         assert "web page" in fetch("--years", "2025", expect=75).error
+
+    def test_years_are_laid_over_their_own_source(self, quayline, fetch, server, tmp_path):
+        server.answer(reply(as_csv([sale(date="16/03/2025", price=5e5)])))
+        fetch("--source", f"{server.url}/PPR-2025.csv/$FILE/PPR-2025.csv")
+        fetch("--years", "2025")
+        assert self.prices(quayline) == [(2023, 3e5), (2024, 3e5), (2025, 5e5)]
+
+    def test_a_year_with_no_sales_yet_is_not_recorded(self, fetch, server):
+        server.answer(reply(as_csv([])))
+        assert not fetch("--years", datetime.now(UTC).year + 1).changed
 
     def test_a_file_of_another_year_is_refused(self, quayline, fetch, server):
         server.answer(reply(as_csv([sale(date="15/03/2024")])))

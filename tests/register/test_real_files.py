@@ -51,7 +51,8 @@ def test_counts(query, condition, rows):
 
 def test_medians(query):
     assert query(
-        """select year(date_of_sale), round(median(price_incl_vat_eur) filter (not not_full_market_price), -2),
+        """select year(date_of_sale),
+                  round(median(price_incl_vat_eur) filter (not not_full_market_price), -2),
                   round(median(price_eur))
            from sales where year(date_of_sale) in (2019, 2022, 2023, 2024, 2025) group by all order by all"""
     ) == [
@@ -105,3 +106,9 @@ def test_a_resaved_file_keeps_the_ids_of_its_download(real_data):
 def test_a_file_with_six_columns_is_refused(real_data):
     with pytest.raises(DataError, match="Not Full Market Price, VAT Exclusive, Property Size Description"):
         read_register(real_data / "register/resaved/six-columns.csv", "six-columns.csv")
+
+
+def test_real_downloads_resaved_as_utf8_give_the_same_table(real_data, read):
+    for path in (real_data / "register/downloads").glob("*.csv"):
+        resaved = read(path.read_bytes().decode("cp1252").encode())
+        assert resaved.sales.equals(read_register(path, path.name).sales), path.name

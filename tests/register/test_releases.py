@@ -194,3 +194,43 @@ def test_output_writes_just_that_file_and_its_rejects(quayline, tmp_path):
         "mine.rejects.csv",
     ]
     assert "mine.csv,3," in (tmp_path / "mine.rejects.csv").read_text()
+
+
+def test_output_never_replaces_its_input_or_a_release(quayline, run, tmp_path):
+    run(ROWS)
+    source = write_register(tmp_path / "mine.rejects.csv", [sale()])
+    for output in (quayline.data / "releases/rppr/latest/sales.parquet", tmp_path / "mine.parquet"):
+        assert "Choose another" in quayline("process", "rppr", source, "--output", output, expect=2).error
+
+
+def test_someones_own_copy_of_a_release_is_ignored(quayline, run):
+    run(ROWS)
+    shutil.copytree(quayline.data / "releases/rppr/latest", quayline.data / "releases/rppr/2026-as-cited")
+    assert run(MORE).changed
+
+
+def test_a_lost_link_does_not_switch_off_the_comparison(quayline, run):
+    run(ROWS)
+    before = published_state(quayline.data)
+    (quayline.data / "releases/rppr/latest").unlink()
+    run(ROWS[:100], expect=65)
+    assert "row_count" in run(ROWS[:100], expect=65).error
+    assert published_state(quayline.data) == before
+
+
+def test_updates_go_on_after_the_raw_files_are_lost(quayline, run):
+    run(ROWS[1:])
+    run(ROWS)
+    shutil.rmtree(quayline.data / "raw")
+    assert run(MORE).result["rows"] == 1501
+
+
+def test_an_edited_raw_file_or_release_is_not_passed_on(quayline, run, tmp_path):
+    parquet = run(ROWS).path
+    parquet.unlink()
+    (quayline.data / "releases/rppr/latest/sales.parquet").write_text("edited")
+    assert "changed since it was published" in run(ROWS, expect=65).error
+
+    quayline("fetch", "rppr", "--source", write_register(tmp_path / "more.csv", MORE))
+    write_register(next((quayline.data / "raw/rppr/files").glob("*.csv")), ROWS)
+    assert "changed since it was fetched" in quayline("process", "rppr", expect=65).error

@@ -63,6 +63,7 @@ SAME = {
     "an empty last column": saved([[*row, ""] for row in ROWS], [*TITLES, ""]),
     "a comma after each row": saved([[*row, ""] for row in ROWS]),
     "empty last cells dropped": saved([row[:-1] for row in ROWS]),
+    "NA for empty cells": saved([[cell or "NA" for cell in row] for row in ROWS]),
     "padded cells": saved([[f" {cell} " for cell in row] for row in ROWS]),
     "cells padded with NULs": saved(
         [[row[0], *(f"{cell}\0" for cell in row[1:4]), *row[4:]] for row in ROWS]
@@ -94,6 +95,13 @@ REFUSED = {
     "web page": (b"\n<!DOCTYPE html><p>Address not found", "web page"),
     "cut zip": (as_zip(saved())[:-100], "damaged or incomplete zip"),
     "zip of two": (zipped(**{"a.csv": saved(), "b.csv": saved()}), "2 CSV files"),
+    "mixed encodings, far apart": (as_csv(ROWS * 2) + saved([sale(address="1 Bóthar Mór")] * 50), "garbled"),
+    "Mac Roman": (saved([sale(address="1 Bóthar Mór")], encoding="mac_roman"), "Macintosh or MS-DOS"),
+    "year first, in two digits": (saved(with_dates(lambda day: f"{day:%y-%m-%d}")), "day or the year first"),
+    "dates half converted": (
+        saved(with_dates(lambda day: f"{day:%d/%m/%Y}" if day.day > 12 else f"{day:%Y-%d-%m}")),
+        "dates in two forms",
+    ),
     "mixed encodings": (saved() + as_csv(ROWS), "mixes text encodings"),
 }
 
@@ -117,3 +125,25 @@ def test_one_accent_far_into_a_plain_file(read, encoding):
     rows = [sale(price="300000")] * 3000 + [sale(address="1 Bóthar Sampla", price="1000")]
     content = saved(rows, [title.partition(" (€")[0] for title in TITLES], encoding)
     assert read(content).sales["address"][0].as_py() == "1 Bóthar Sampla"
+
+
+@pytest.mark.parametrize(
+    "address", ["1 Bóthar Mór", "1 Baile Átha Cliath", "1 Plain Road", "1 DÚN LAOGHAIRE"]
+)
+@pytest.mark.parametrize("count", [1, 30, 1000])
+def test_utf8_is_never_taken_for_windows_1252(read, address, count):
+    assert read(saved([sale(address=address)] * count)).sales["address"][0].as_py() == address
+
+
+@pytest.mark.parametrize(("column", "closed_on", "lost"), [(8, None, 50), (1, 153, 4)])
+def test_each_row_that_a_stray_quotation_mark_swallows_is_rejected(read, column, closed_on, lost):
+    rows = [list(row) for row in ROWS]
+    rows[150][column] = '"' + rows[150][column]
+    if closed_on:
+        rows[closed_on][column] += '"'
+    lines = ["\t".join(row) for row in [TITLES, *rows]]
+    register = read("\n".join(lines).encode())
+    assert [(r.place, r.text) for r in register.rejects] == [
+        (n + 1, lines[n]) for n in range(151, 151 + lost)
+    ]
+    assert (register.tally.read, register.tally.kept) == (200, 200 - lost)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from quayline.arrow import arrow_schema
 from quayline.datasets.rppr import FILED_COLUMNS, SALES
 from quayline.datasets.rppr_changes import CHANGES, KINDS
+from quayline.parallel import map_ahead
 from quayline_check.pairing import pair_up
 
 COMPARED = pa.schema([arrow_schema(SALES).field(name) for name in ("sale_id", *FILED_COLUMNS)])
@@ -15,7 +16,7 @@ COMPARED = pa.schema([arrow_schema(SALES).field(name) for name in ("sale_id", *F
 
 def find_changes(old: pa.Table, new: pa.Table) -> pa.Table:
     """Rows of `CHANGES`: the added, the removed, then the amended, each in the order of its sales."""
-    old, new = _without_unchanged(*(sales.select(COMPARED.names).cast(COMPARED) for sales in (old, new)))
+    old, new = _changed_rows(old.select(COMPARED.names), new.select(COMPARED.names))
     was, became = pair_up(old, new)
     added, removed = (np.delete(np.arange(len(rows)), paired) for rows, paired in ((new, became), (old, was)))
     order = np.argsort(became)
@@ -38,6 +39,19 @@ def find_changes(old: pa.Table, new: pa.Table) -> pa.Table:
 
 def no_changes() -> pa.Table:
     return arrow_schema(CHANGES).empty_table()
+
+
+def _changed_rows(*versions: pa.Table) -> list[pa.Table]:
+    """An id is made from its date, so each year can be compared alone, in a fraction of the memory."""
+    years = [np.asarray(pc.year(sales["date_of_sale"]).cast(pa.int16())) for sales in versions]
+
+    def of_year(year: int) -> tuple[pa.Table, pa.Table]:
+        return _without_unchanged(
+            *(sales.filter(own == year).cast(COMPARED) for sales, own in zip(versions, years, strict=True))
+        )
+
+    present = np.flatnonzero(np.bincount(np.concatenate(years))).tolist() or [0]
+    return [pa.concat_tables(pieces) for pieces in zip(*map_ahead(of_year, present), strict=True)]
 
 
 def _without_unchanged(old: pa.Table, new: pa.Table) -> tuple[pa.Table, pa.Table]:

@@ -1,9 +1,9 @@
 """A candidate beside what is published."""
 
 from functools import lru_cache
-from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from quayline.arrow import arrow_schema, read_parquet
 from quayline.candidates import Staged
@@ -23,7 +23,7 @@ class Comparison:
             store.releases / base.version if base and self.dataset.versioned else store.published
         )
         self._base_parts = {part.file: part for part in base.parts} if base else {}
-        # Enough for a table and its predecessor, but not for every partition of a year.
+        # Enough for a day or a week of partitions, but not for a year of them.
         self._read = lru_cache(maxsize=8)(read_parquet)
 
     def table_of(self, part: Part) -> Table:
@@ -34,11 +34,13 @@ class Comparison:
 
     def rows(self, part: Part) -> pa.Table:
         """The candidate's rows in this part. Columns with listed values are dictionaries."""
-        return self._rows(self.folder, part)
+        return self._read(self.folder / part.file, self.table_of(part))
 
-    def published_rows(self, part: Part) -> pa.Table | None:
+    def published_rows(self, part: Part, columns: list[str] | None = None) -> pa.Table | None:
         """The rows that this part would replace."""
-        return self._rows(self._base_folder, part) if part.file in self._base_parts else None
+        if part.file not in self._base_parts:
+            return None
+        return read_parquet(self._base_folder / part.file, self.table_of(part), columns)
 
     def is_unchanged(self) -> bool:
         """Whether the values are those published, as they can be in other bytes from another library."""
@@ -50,11 +52,8 @@ class Comparison:
             return False
         if old.sha256 == part.sha256:
             return True
-        new_rows, old_rows = self.rows(part), self._rows(self._base_folder, part)
-        return old_rows.column_names == new_rows.column_names and all(
-            old_rows[field.name].cast(field.type).equals(new_rows[field.name].cast(field.type))
-            for field in arrow_schema(self.table_of(part))
-        )
-
-    def _rows(self, folder: Path, part: Part) -> pa.Table:
-        return self._read(folder / part.file, self.table_of(part))
+        with pq.ParquetFile(self._base_folder / part.file) as file:
+            return file.schema_arrow.names == self.rows(part).column_names and all(
+                file.read([field.name])[0].equals(self.rows(part)[field.name].cast(field.type))
+                for field in arrow_schema(self.table_of(part))
+            )

@@ -19,10 +19,10 @@ def run(task: Task, accept: tuple[str, ...]) -> Result:
 
 def _own_checks(comparison: "Comparison", draft: Path) -> list[Finding]:
     from quayline.arrow import write_parquet
-    from quayline_check.changes import find_changes, no_changes
+    from quayline_check.changes import COMPARED, find_changes, no_changes
     from quayline_check.coverage import coverage_findings
 
     [part] = comparison.candidate.parts
-    new, old = comparison.rows(part), comparison.published_rows(part)
+    new, old = comparison.rows(part), comparison.published_rows(part, COMPARED.names)
     write_parquet(draft / CHANGES_FILE, CHANGES, no_changes() if old is None else find_changes(old, new))
     return coverage_findings(new, old, comparison.candidate.fetched_at.date())

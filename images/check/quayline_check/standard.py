@@ -12,11 +12,9 @@ from quayline.arrow import arrow_schema
 from quayline.files import sha256
 from quayline.rejects import REJECTS
 from quayline.schema import Column
-from quayline.verdict import Finding
+from quayline.verdict import MAX_ROW_LOSS, Finding
 from quayline_check.comparison import Comparison
 from quayline_check.judge import OwnChecks
-
-MAX_ROW_LOSS = 0.01
 
 
 def examine(comparison: Comparison, own_checks: OwnChecks | None, draft: Path) -> list[Finding]:

@@ -2,8 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from quayline.files import fingerprint, read_json_if_present
 from quayline.raw import RawFile
@@ -24,9 +26,12 @@ def _path(task: Task, url: str) -> Path:
     return task.store.state / "answers" / f"{fingerprint(url)}.json"
 
 
-def recall(task: Task, url: str) -> Answer | None:
+def recall(task: Task, url: str, covers: dict[str, Any] | None = None) -> Answer | None:
+    """`covers` is what the file is wanted for this time."""
     answer = read_json_if_present(_path(task, url), Answer)
-    return answer if answer and answer.file.path(task.store).exists() else None
+    if not answer or not answer.file.path(task.store).exists():
+        return None
+    return answer if covers is None else replace(answer, file=replace(answer.file, covers=covers))
 
 
 def remember(task: Task, url: str, file: RawFile, conditions: dict[str, str]) -> None:

@@ -14,6 +14,7 @@ import urllib3
 from tqdm import tqdm
 
 from quayline import __version__
+from quayline.contract import seconds
 from quayline.errors import DataError, SettingsError, TemporaryError
 from quayline_fetch.sources import describe
 
@@ -33,6 +34,11 @@ class Reply:
     file: Path
     """The body, whatever the status."""
 
+    @property
+    def is_measured(self) -> bool:
+        """Whether the source told where the body ends. If not, a cut looks like the end."""
+        return "Content-Length" in self.headers or "Transfer-Encoding" in self.headers
+
 
 class _WorthRetrying(TemporaryError):
     def __init__(self, message: str, wait: float | None = None) -> None:
@@ -46,10 +52,12 @@ class Client:
     def __init__(
         self, max_bytes: int, bearer: str | None = None, rate_limit_wait: float | None = None
     ) -> None:
+        if (bundle := os.environ.get("REQUESTS_CA_BUNDLE")) and not Path(bundle).exists():
+            raise SettingsError(f"REQUESTS_CA_BUNDLE names {bundle}, which this step cannot see. Correct it.")
         self.max_bytes = max_bytes
         self.rate_limit_wait = rate_limit_wait
-        self.timeout = _seconds("QUAYLINE_HTTP_TIMEOUT_SECONDS", 60)
-        self.backoff = tenacity.wait_exponential(_seconds("QUAYLINE_HTTP_BACKOFF_SECONDS", 2))
+        self.timeout = seconds("QUAYLINE_HTTP_TIMEOUT_SECONDS", 60)
+        self.backoff = tenacity.wait_exponential(seconds("QUAYLINE_HTTP_BACKOFF_SECONDS", 2))
         self.session = requests.Session()
         self.session.headers["User-Agent"] = f"quayline/{__version__}"
         self.session.hooks["response"].append(_guard_redirect)
@@ -163,10 +171,3 @@ def _guard_redirect(response: requests.Response, **_: object) -> None:
             f"{describe(response.url)} redirects to an address without TLS. "
             "If you trust it, give that address as the source."
         )
-
-
-def _seconds(variable: str, default: float) -> float:
-    try:
-        return float(os.environ.get(variable) or default)
-    except ValueError:
-        raise SettingsError(f"{variable} is not a number of seconds. Correct it or unset it.") from None

@@ -1,13 +1,14 @@
 """Fetches the register: the full file, or some years' files to lay over the last full one."""
 
 import logging
+from collections import deque
 from datetime import UTC, datetime
 from pathlib import Path
 
 from quayline.contract import Result
 from quayline.datasets.rppr import FULL_FILE
 from quayline.errors import DataError, SettingsError, TemporaryError
-from quayline.raw import RawFile, keep, last_fetch, record
+from quayline.raw import RawFile, fetch_numbers, keep, last_fetch, read_fetch, record
 from quayline.register_file import MAX_DOWNLOAD_BYTES, is_zip, keep_register, open_csv
 from quayline.task import Task
 from quayline_fetch import cache
@@ -35,11 +36,12 @@ def run(
     if not years:
         return record(task, describe(location), [_obtain(task, location, cache_ttl_hours)])
 
-    last = last_fetch(task.store)
-    if not last or not str(location).partition("?")[0].endswith(FULL_FILE):
+    earlier = (read_fetch(task.store, number) for number in reversed(fetch_numbers(task.store)))
+    last = next((fetch for fetch in earlier if fetch.source == describe(location)), None)
+    if not last or not last.source.endswith(FULL_FILE):
         raise SettingsError(
-            f"--years needs an earlier full download, and a source that ends in {FULL_FILE}, beside which "
-            "the years' files lie. Run once without --years."
+            f"--years needs an earlier full download of this source, which must end in {FULL_FILE} and have "
+            "the years' files beside it. Run once without --years."
         )
     files = {file.covers.get("year", 0): file for file in last.files}
     today = datetime.now(UTC).date()
@@ -67,7 +69,7 @@ def _obtain(task: Task, location: str | Path, cache_ttl_hours: float, **covers: 
         if not location.exists():
             raise NotServed(f"{location} does not exist. Put it there, or leave its year out of --years.")
         return keep_register(task, location, **covers)
-    known = cache.recall(task, location)
+    known = cache.recall(task, location, covers)
     last = last_fetch(task.store)
     # A cached file that a later fetch has replaced may be out of date, however young it is.
     in_use = (last.files if covers else last.files[-1:]) if last else []
@@ -95,7 +97,7 @@ def _download(task: Task, url: str, known: cache.Answer | None, covers: dict[str
         return known.file
     if reply.status == 404:
         raise NotServed(f"{name} answered HTTP 404. Try again later, or leave its year out of --years.")
-    _demand_register(reply.file, name)
+    _demand_register(reply.file, name, reply.is_measured)
     file = keep(task, reply.file, name, ".zip" if is_zip(reply.file) else ".csv", **covers)
     validators = {"If-Modified-Since": "Last-Modified", "If-None-Match": "ETag"}
     conditions = {ask: reply.headers[told] for ask, told in validators.items() if told in reply.headers}
@@ -103,14 +105,16 @@ def _download(task: Task, url: str, known: cache.Answer | None, covers: dict[str
     return file
 
 
-def _demand_register(file: Path, name: str) -> None:
+def _demand_register(file: Path, name: str, is_measured: bool) -> None:
     """The site sends error pages with status 200, so only the content tells."""
     try:
         with open_csv(file, name) as csv:
             if b"address" not in csv.read(1 << 16).replace(b"\0", b"").lower():
                 raise DataError(f"{name} has no Address column, so it is not the register.")
             # Reading to the end verifies a zip's checksum.
-            while csv.read(1 << 20):
-                pass
+            csv.seek(0)
+            [end] = deque(iter(lambda: csv.read(1 << 20), b""), maxlen=1)
+        if not (is_measured or is_zip(file) or end.rstrip(b"\0").endswith(b"\n")):
+            raise DataError(f"The download from {name} was cut off in the middle of a row.")
     except DataError as error:
         raise NotServed(f"{error} The last good download is kept. {ALTERNATIVES}") from None

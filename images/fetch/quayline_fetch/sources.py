@@ -18,19 +18,21 @@ def locate(task: Task, source: str | None, confined_source: str | None = None) -
         )
     if "://" in given and not given.startswith("file://"):
         return _web_address(given)
+    # It may be a URL that lacks its https://.
+    shown = given.partition("?")[0].rpartition("@")[2]
     path = Path(unquote(urlsplit(given).path) if given.startswith("file://") else given)
     if confined_source:
         root = task.store.root.resolve()
         path = (root / path).resolve()
         if not path.is_relative_to(root):
             raise SettingsError(
-                f"The source {given} is outside the data folder. Give a URL, or copy the file into the "
+                f"The source {shown} is outside the data folder. Give a URL, or copy the file into the "
                 "data folder and give its path there."
             )
     path = path.expanduser().absolute()
     if not path.exists():
         raise SettingsError(
-            f"The source {path} does not exist. Give a file that this step can see, or a URL that "
+            f"The source {shown} does not exist. Give a file that this step can see, or a URL that "
             "starts with https://."
         )
     return path

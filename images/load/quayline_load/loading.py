@@ -3,9 +3,11 @@
 import logging
 
 from quayline.errors import SettingsError
-from quayline.manifest import Manifest, Part
+from quayline.files import read_json_if_present
+from quayline.manifest import MANIFEST, Manifest, Part
 from quayline.schema import Table
 from quayline.store import Store
+from quayline.verdict import MAX_ROW_LOSS
 from quayline_load import tables
 from quayline_load.connection import Session
 from quayline_load.ledger import Held, Ledger
@@ -20,8 +22,8 @@ def load_table(session: Session, store: Store, table: Table, manifest: Manifest 
     is_new = not tables.exists(session, table.name)
     held = None if is_new else _claim(ledger, store)
     is_same = held is not None and held.checksums == {part.partition: part.sha256 for part in parts}
-    if held and not is_same and not store.dataset.versioned:
-        _protect_history(ledger, store, held, parts, manifest.fetch if manifest else 0)
+    if held and not is_same and _would_lose_rows(store, held, parts, manifest.fetch if manifest else 0):
+        _demand_empty(ledger, store)
 
     if is_new:
         tables.create(session, table)
@@ -59,14 +61,21 @@ def _claim(ledger: Ledger, store: Store) -> Held | None:
     return held
 
 
-def _protect_history(ledger: Ledger, store: Store, held: Held, parts: list[Part], fetch: int) -> None:
-    """One data folder only ever gains partitions and fetches. The table may be the last copy of another's."""
-    if held.fetch <= fetch and held.checksums.keys() <= {part.partition for part in parts}:
-        return
+def _would_lose_rows(store: Store, held: Held, parts: list[Part], fetch: int) -> bool:
+    """Whether the table has rows that no check in this data folder has allowed to go."""
+    if not store.dataset.versioned:
+        # One data folder only ever gains partitions and fetches.
+        return held.fetch > fetch or not held.checksums.keys() <= {part.partition for part in parts}
+    loaded = read_json_if_present(store.releases / str(held.version) / MANIFEST, Manifest)
+    is_ours = loaded and set(held.checksums.values()) <= {part.sha256 for part in loaded.parts}
+    return not is_ours and sum(part.rows for part in parts) < held.rows * (1 - MAX_ROW_LOSS)
+
+
+def _demand_empty(ledger: Ledger, store: Store) -> None:
     name = ledger.session.name(ledger.table.name)
     if ledger.session.value("SELECT true FROM {table} LIMIT 1", table=name):
         raise SettingsError(
             f"{name.as_string()} was loaded from another data folder, or from a later state of {store.root}, "
-            "and this load could delete rows that cannot be fetched again. Correct --data-dir, or set "
+            "and this load would delete many of its rows. Correct --data-dir, or set "
             f"another --schema. To replace the rows, run TRUNCATE {name.as_string()} and load again."
         )

@@ -41,4 +41,4 @@ def convert(store: Store, file: Path | None, output: Path) -> Result:
 
 
 def _located(store: Store, file: raw.RawFile) -> tuple[Path, str]:
-    return file.path(store), file.source.rpartition("/")[2] or file.source
+    return file.verified_path(store), file.source.rpartition("/")[2] or file.source

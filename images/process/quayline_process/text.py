@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from quayline.errors import DataError
 
+# Strictest first: nearly any bytes are valid Windows-1252, and may even look the more natural in it.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -20,10 +21,10 @@ def encoding_of(stream: IO[bytes], name: str) -> str:
     while not sample[-2:].isascii() and (rest_of_character := stream.read(2)):
         sample += rest_of_character
     stream.seek(0)
-    match = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=100).best()
-    if not match:
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=100)
+    if not matches:
         raise DataError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV (UTF-8).")
-    return match.encoding
+    return min((match.encoding for match in matches), key=ENCODINGS.index)
 
 
 def as_utf8(stream: IO[bytes], encoding: str) -> pa.NativeFile:

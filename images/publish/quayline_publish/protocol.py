@@ -13,7 +13,7 @@ from quayline.errors import DataError
 from quayline.files import commit, read_json, sha256
 from quayline.manifest import Manifest, Settled, is_superseded, read_manifest, read_settled, settled_path
 from quayline.rejects import REJECTS
-from quayline.store import fetch_number
+from quayline.store import fetch_number, version_number
 from quayline.task import Task
 from quayline.verdict import VERDICT, Verdict
 
@@ -102,10 +102,10 @@ def _next_manifest(task: Task, verdict: Verdict, staged: Staged) -> Manifest | N
         parts[part.file] = part
 
     published_at = datetime.now(UTC)
-    earlier = [folder.name for folder in task.store.releases.glob("[0-9]*")] + (
+    earlier = [folder.name for folder in task.store.release_folders()] + (
         [current.version] if current else []
     )
-    number = max((int(version.rpartition("-")[2]) for version in earlier), default=0) + 1
+    number = max(map(version_number, earlier), default=0) + 1
     return Manifest(
         dataset=candidate.dataset,
         version=f"{published_at:%Y-%m-%d}-{number:04}",

@@ -4,16 +4,38 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from quayline.files import commit, read_json, write_json
-from quayline.manifest import MANIFEST, Manifest
+from quayline.files import commit, read_json_if_present, write_json
+from quayline.manifest import MANIFEST, read_manifest
 from quayline.rejects import REJECTS
 from quayline.task import Task
 from quayline_publish.protocol import Approved
 
 
+def recover(task: Task) -> None:
+    """Undoes a publish that was killed before it moved the link, and restores a link that was lost."""
+    store = task.store
+    published = read_manifest(store)
+    if uncommitted := read_json_if_present(_intent(task), str):
+        orphan = store.releases / uncommitted
+        if orphan.exists() and not (published and published.version == uncommitted):
+            orphan.replace(task.scratch / "orphan")
+        _intent(task).unlink()
+    if not published and (releases := store.release_folders()):
+        _point_latest_at(task, releases[-1])
+
+
 def commit_release(task: Task, approved: Approved, describe: Callable[[Approved, Path], None]) -> None:
     """`describe` adds its files to a draft that already holds the tables, the verdict and the manifest."""
-    release = _left_uncommitted(task, approved.manifest) or _write_release(task, approved, describe)
+    task.save(approved.manifest.version, _intent(task))
+    _point_latest_at(task, _write_release(task, approved, describe))
+    _intent(task).unlink()
+
+
+def _intent(task: Task) -> Path:
+    return task.store.state / "releasing.json"
+
+
+def _point_latest_at(task: Task, release: Path) -> None:
     latest = task.store.published
     if latest.is_dir() and not latest.is_symlink():
         # A copy of the data folder that followed links has a second copy of a release here.
@@ -21,16 +43,6 @@ def commit_release(task: Task, approved: Approved, describe: Callable[[Approved,
     link = task.scratch / "latest"
     link.symlink_to(release.name)
     commit(link, latest)
-
-
-def _left_uncommitted(task: Task, wanted: Manifest) -> Path | None:
-    """This same release, from a publish that was killed just before it moved the link."""
-    newest = max(task.store.releases.glob(f"[0-9]*/{MANIFEST}"), default=None)
-    if not newest:
-        return None
-    found = read_json(newest, Manifest)
-    is_same = (found.parts, found.previous_version) == (wanted.parts, wanted.previous_version)
-    return newest.parent if is_same else None
 
 
 def _write_release(task: Task, approved: Approved, describe: Callable[[Approved, Path], None]) -> Path:

@@ -7,14 +7,16 @@ from pathlib import Path
 from quayline.contract import Result
 from quayline.datasets.rppr import DATASET, SALES
 from quayline.datasets.rppr_changes import CHANGES
-from quayline.files import commit, read_json_if_present
+from quayline.errors import DataError
+from quayline.files import commit, read_json_if_present, sha256
 from quayline.manifest import Manifest
 from quayline.task import Task
 from quayline_publish.protocol import Approved, publish
-from quayline_publish.releases import commit_release
+from quayline_publish.releases import commit_release, recover
 
 
 def run(task: Task) -> Result:
+    recover(task)
     manifest, changed = publish(task, partial(commit_release, describe=_describe), _align_processed)
     return Result(str(task.store.current_parquet), manifest.rows(SALES.name) if manifest else 0, changed)
 
@@ -39,11 +41,14 @@ def _align_processed(task: Task, manifest: Manifest) -> None:
         stats = [file.stat() for file in (parquet, csv) if file.exists()]
         return f"{manifest.version} {[(stat.st_size, stat.st_mtime_ns) for stat in stats]}"
 
-    if read_json_if_present(marker, str) == stamp():
+    [part] = manifest.parts
+    released = task.store.releases / manifest.version / part.file
+    if read_json_if_present(marker, str) == stamp() and released.exists():
         return
     from quayline_publish.spreadsheet import write_csv
 
-    released = task.store.releases / manifest.version / manifest.parts[0].file
+    if sha256(released) != part.sha256:
+        raise DataError(f"{released} has been changed since it was published. Restore it from a backup.")
     shutil.copyfile(released, task.scratch / parquet.name)
     write_csv(released, SALES, task.scratch / csv.name, typed_by_people=("address", "eircode"))
     for file in (parquet, csv):

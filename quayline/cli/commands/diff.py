@@ -8,6 +8,7 @@ from quayline.cli.options import data_dir_option
 from quayline.datasets.rppr import DATASET, FIRST_DAY
 from quayline.datasets.rppr_places import COUNTIES
 from quayline.errors import UsageError
+from quayline.own_files import demand_writable
 from quayline.store import Store
 
 
@@ -44,7 +45,7 @@ def command(
     store = Store(data_dir, DATASET)
     files = [_locate(name, store) for name in (old, new)]
     if output:
-        _demand_writable(output, files, store)
+        demand_writable(output, (".csv", ".parquet"), files, store)
 
     from quayline.cli import diffing
     from quayline_check.changes import find_changes
@@ -64,20 +65,10 @@ def _locate(name: str, store: Store) -> Path:
         file = path / "sales.parquet" if path.is_dir() else path
         if file.is_file():
             return file
-    versions = sorted(folder.name for folder in store.releases.glob("[0-9]*"))
+    versions = [folder.name for folder in store.release_folders()]
     fix = (
         f"The newest releases are {', '.join(versions[-5:])}."
         if versions
         else f"{store.root} holds no releases: check the path, or --data-dir."
     )
     raise UsageError(f"{name} is not a file, a release's folder or a version. {fix}")
-
-
-def _demand_writable(output: Path, inputs: list[Path], store: Store) -> None:
-    if output.suffix.lower() not in (".csv", ".parquet") or not output.parent.is_dir():
-        raise UsageError(f"--output {output} must end in .csv or .parquet, and be in a folder that exists.")
-    if output.exists() and any(output.samefile(file) for file in inputs):
-        raise UsageError(f"--output {output} is a file being compared. Choose another name.")
-    kept = (store.raw, store.releases, store.current_parquet.parent)
-    if any(output.resolve().is_relative_to(folder.resolve()) for folder in kept):
-        raise UsageError(f"--output {output} is among the pipeline's own files. Choose another folder.")

@@ -7,6 +7,8 @@ from quayline.datasets.rppr_places import COUNTIES, DUBLIN_DISTRICTS
 
 BLANK = -1
 UNKNOWN = -2
+# What R, pandas and databases write for an empty cell.
+NOTHING = ("", "NA", "N/A", "NAN", "NULL", "NONE")
 
 
 def _skeleton(text: str) -> str:
@@ -21,7 +23,7 @@ class Category:
         self._numbers = {_skeleton(text): number for text, number in spellings.items()}
 
     def __call__(self, text: str) -> int:
-        return self._numbers.get(_skeleton(text), UNKNOWN) if text.strip() else BLANK
+        return self._numbers.get(_skeleton(text), UNKNOWN) if text.strip().upper() not in NOTHING else BLANK
 
 
 county = Category(

@@ -10,7 +10,9 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from quayline.errors import DataError
 from quayline.register_file import open_csv
@@ -23,6 +25,7 @@ MAX_LINE_BYTES = 1 << 20
 MAX_ROWS = 12_000_000
 MAX_BAD_ROWS = 100_000
 
+_OPEN_QUOTE = "it follows a quotation mark that is not closed on its line"
 _REPETITIVE = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -86,10 +89,26 @@ class RegisterFile:
                         raise DataError(
                             f"{self.name} has over {MAX_ROWS:,} rows, the limit. Check what it is."
                         )
-                    yield batch.append_column("row", pa.array(rows, pa.int32()))
+                    swallowing = self._swallowing_rows(batch)
+                    misshapen.update(dict.fromkeys(rows[swallowing].tolist(), _OPEN_QUOTE))
+                    numbered = batch.append_column("row", pa.array(rows, pa.int32()))
+                    yield numbered.filter(~swallowing) if swallowing.any() else numbered
 
         schema = pa.schema([*((field, types[field]) for field in header.fields), ("row", pa.int32())])
         yield pa.RecordBatch.from_pylist(list(self._mended(irregular, misshapen)), schema)
+
+    def _swallowing_rows(self, batch: pa.RecordBatch) -> NDArray[np.bool_]:
+        """Those with a cell that holds a line break and a row's worth of delimiters, after a stray quote."""
+        found = np.zeros(len(batch), bool)
+        for cells in batch.columns:
+            text = bytes(getattr(cells, "dictionary", cells).buffers()[2] or b"")
+            if b"\n" in text or b"\r" in text:
+                texts = cells.cast(pa.string())
+                is_long = pc.greater_equal(
+                    pc.count_substring(texts, self.header.delimiter), batch.num_columns - 1
+                )
+                found |= np.asarray(pc.and_(is_long, pc.match_substring_regex(texts, "[\r\n]")))
+        return found
 
     def _mended(
         self, irregular: Mapping[int, str], misshapen: dict[int, str]
@@ -103,7 +122,7 @@ class RegisterFile:
             if is_blank or (not "".join(extra).strip() and all(f == "size" or f.isdigit() for f in absent)):
                 yield dict.fromkeys(fields, "") | dict(zip(fields, cells, strict=False)) | {"row": row}
             elif "\n" in text:
-                misshapen[row] = "a quotation mark is not closed on its line"
+                misshapen[row] = _OPEN_QUOTE
             else:
                 misshapen[row] = f"it has {len(cells)} fields, and the header {len(fields)}"
 
@@ -124,13 +143,16 @@ class RegisterFile:
                     yield line
 
             csv.field_size_limit(2 * MAX_LINE_BYTES)
+            last_row = max(reasons)
             reader = csv.reader(noted(), delimiter=self.header.delimiter)
             for row, _ in enumerate(reader):
-                if row in reasons:
-                    place = self.header.lines_to_skip + reader.line_num - len(lines) + 1
-                    found.append(Reject(self.name, place, reasons[row], "".join(lines).rstrip("\r\n")))
-                    if len(found) == len(reasons):
-                        break
+                if reason := reasons.get(row):
+                    start = self.header.lines_to_skip + reader.line_num - len(lines) + 1
+                    # Each line that a quotation mark swallowed was a sale, and counts as one.
+                    for place, line in enumerate(lines if reason == _OPEN_QUOTE else ["".join(lines)], start):
+                        found.append(Reject(self.name, place, reason, line.rstrip("\r\n")))
+                if row == last_row:
+                    break
                 lines.clear()
         return found
 
@@ -146,7 +168,9 @@ def _reading(path: Path, name: str) -> Iterator[IO[bytes]]:
         elif "straddl" in str(error):
             problem = f"has a row of over {MAX_LINE_BYTES:,} bytes. Look for an unclosed quotation mark"
         elif "Expected" in str(error):
-            problem = f"has too many rows that do not fit its header (the limit is {MAX_BAD_ROWS:,}). Download it again"
+            problem = (
+                f"has too many rows that do not fit its header (limit {MAX_BAD_ROWS:,}). Download it again"
+            )
         elif "Empty CSV" in str(error) or "skip" in str(error):
             problem = "has a header but no sales. Download it again"
         else:

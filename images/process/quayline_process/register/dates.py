@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
+from quayline.datasets.rppr import FIRST_DAY
 from quayline.errors import DataError
 
 _MONTHS = [
@@ -69,3 +70,15 @@ def demand_day_first(texts: Sequence[str], title: str, name: str) -> None:
     is_as_served = "dd/mm" in title.lower() and all(re.fullmatch(r"\d\d/\d\d/\d{4}", text) for text in pairs)
     if either and not day_first and not is_as_served:
         raise DataError(f"{name} does not show whether {either[0]} has the day or the month first. {_FIX}")
+
+    short = [text for text in pairs if not re.search(r"\d{4}", text)]
+    if short and all(pairs[text][0] >= FIRST_DAY.year % 100 for text in short):
+        raise DataError(f"{name} does not show whether {short[0]} has the day or the year first. {_FIX}")
+
+    # A spreadsheet that expects the month first converts just the dates that it can misread.
+    converted = [day for text in texts if text.strip() not in pairs and (day := parse_date(text))]
+    if day_first and not either and converted and all(day.day <= 12 for day in converted):
+        raise DataError(
+            f"{name} has dates in two forms, as when a spreadsheet has swapped the day and month of some, "
+            f"such as {converted[0]}. Download the file again, and import its dates as day first."
+        )

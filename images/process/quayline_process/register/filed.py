@@ -17,6 +17,7 @@ from quayline_process.register import categories
 from quayline_process.register.categories import BLANK, UNKNOWN
 from quayline_process.register.cells import MAX_BAD_ROWS, MAX_FIELD_BYTES, RegisterFile
 from quayline_process.register.dates import demand_day_first, parse_date
+from quayline_process.register.garbling import garbling_surprises
 from quayline_process.register.header import TITLES
 from quayline_process.register.places import tidy_addresses, tidy_eircodes
 from quayline_process.register.prices import parse_prices
@@ -76,10 +77,11 @@ def read_filed(path: Path, name: str) -> Filed:
 
     values.setdefault("postal_code", np.full(len(cells), BLANK, np.int8))
     rows = pa.table({field: cells[field] if field in lengths else values[field] for field in TITLES})
+    surprises = _surprises(file, repetitive, values, is_bad) + garbling_surprises(cells["address"], name)
     return Filed(
         rows.filter(~is_bad) if is_bad.any() else rows,
         file.rejects(reasons),
-        [f"{name}: {surprise}" for surprise in _surprises(file, repetitive, values, is_bad)],
+        [f"{name}: {surprise}" for surprise in surprises],
     )
 
 

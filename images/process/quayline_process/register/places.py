@@ -10,12 +10,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from quayline.datasets.rppr_places import DISTRICT_OF_KEY, DUBLIN_DISTRICTS, ROUTING_KEYS
+from quayline_process.register.categories import NOTHING
 
 # Some were escaped two or three times.
 _ENTITY = re.compile(r"&(?:amp;)*(#?\w+;)", re.I)
 # `D4` counts only at the end, since elsewhere it is more often a flat or a block.
 _DISTRICT = r"(?:DUBLIN|CLIATH) ?0?(?P<named>6 ?W|[12]?\d)(?:EST)?\b|(?:, ?| )D ?0?(?P<short>6W|[12]?\d)\.?$"
 
+_NOTHING = pa.array(NOTHING)
 _KEYS = pa.array(list(ROUTING_KEYS))
 _DISTRICTS = pa.array([*DUBLIN_DISTRICTS, "6 W"])
 _DISTRICT_OF_KEY = np.array(
@@ -54,7 +56,8 @@ def tidy_addresses(addresses: pa.StringArray) -> pa.StringArray:
 def tidy_eircodes(eircodes: pa.StringArray) -> pa.StringArray:
     if pc.any(pc.invert(pc.or_(pc.ascii_is_alnum(eircodes), pc.equal(eircodes, "")))).as_py():
         eircodes = pc.replace_substring_regex(eircodes, r"[\s\p{Z}\x00]", "")
-    return pc.if_else(pc.equal(eircodes, ""), None, pc.ascii_upper(eircodes))
+    eircodes = pc.ascii_upper(eircodes)
+    return pc.if_else(pc.is_in(eircodes, _NOTHING), None, eircodes)
 
 
 def routing_keys(eircodes: pa.StringArray) -> NDArray[np.int16]:
