@@ -10,6 +10,8 @@ from quayline.candidates import Tally
 VERDICT = "checks.json"
 MAX_ROW_LOSS = 0.01
 
+Outcome = Literal["passed", "failed", "unchanged", "superseded"]
+
 
 class Finding(msgspec.Struct, frozen=True):
     check: str
@@ -25,7 +27,7 @@ class Finding(msgspec.Struct, frozen=True):
 
 class Verdict(msgspec.Struct, frozen=True):
     dataset: str
-    outcome: Literal["passed", "failed", "unchanged", "superseded"]
+    outcome: Outcome
     checked_at: datetime
     candidate: str
     """The name of the candidate's folder."""

@@ -12,7 +12,7 @@ from quayline.errors import DataError
 from quayline.files import fingerprint, read_json, write_json
 from quayline.manifest import Manifest, is_superseded, read_manifest, read_settled
 from quayline.task import Task
-from quayline.verdict import VERDICT, Finding, Verdict
+from quayline.verdict import VERDICT, Finding, Outcome, Verdict
 
 if TYPE_CHECKING:
     from quayline_check.comparison import Comparison
@@ -27,12 +27,15 @@ def run(task: Task, accept: tuple[str, ...], own_checks: OwnChecks | None = None
     staged = Staged.input_of(task)
     _demand_complete(task, staged)
     base = read_manifest(task.store)
-    superseded = is_superseded(task.store, staged.candidate.fetch)
+    foregone = _foregone_outcome(task, staged, base)
 
     def make(draft: Path) -> None:
-        write_json(draft / VERDICT, _verdict(task, staged, base, superseded, accept, own_checks, draft))
+        outcome, findings = (
+            (foregone, []) if foregone else _examine(task, staged, base, accept, own_checks, draft)
+        )
+        write_json(draft / VERDICT, _verdict(staged, base, outcome, findings))
 
-    inputs = fingerprint(staged.folder.name, base and base.version, superseded)
+    inputs = fingerprint(staged.folder.name, base and base.version, foregone)
     folder, is_new = make_once(task, staged.candidate.fetch, inputs, make)
     verdict = read_json(folder / VERDICT, Verdict)
     for finding in verdict.findings:
@@ -58,49 +61,55 @@ def _demand_complete(task: Task, staged: Staged) -> None:
             )
 
 
-def _verdict(
+def _foregone_outcome(task: Task, staged: Staged, base: Manifest | None) -> Outcome | None:
+    """The outcome, where no table need be read to know it."""
+    candidate, settled = staged.candidate, read_settled(task.store)
+    if is_superseded(task.store, candidate.fetch):
+        return "superseded"
+    same_bytes = _base_parts(staged, base) == {part.file: part.sha256 for part in candidate.parts}
+    was_judged = staged.folder.name in (base and base.candidate, settled and settled.candidate)
+    # The same bytes may hide new rows that were all rejected.
+    return "unchanged" if same_bytes and (was_judged or not candidate.tally.rejected) else None
+
+
+def _examine(
     task: Task,
     staged: Staged,
     base: Manifest | None,
-    superseded: bool,
     accept: tuple[str, ...],
     own_checks: OwnChecks | None,
     draft: Path,
-) -> Verdict:
-    candidate = staged.candidate
-    published = {part.file: part.sha256 for part in base.parts} if base else {}
-    same_bytes = all(published.get(part.file) == part.sha256 for part in candidate.parts)
-    findings: list[Finding] = []
-    settled = read_settled(task.store)
-    is_published = staged.folder.name in (base and base.candidate, settled and settled.candidate)
-    # The same bytes may hide new rows that were all rejected.
-    if not superseded and (not same_bytes or (candidate.tally.rejected and not is_published)):
-        from quayline_check.comparison import Comparison
-        from quayline_check.standard import examine
+) -> tuple[Outcome, list[Finding]]:
+    from quayline_check.comparison import Comparison
+    from quayline_check.standard import examine
 
-        comparison = Comparison(task.store, staged, base)
-        findings = examine(comparison, own_checks, draft)
-        findings = [
-            Finding(f.check, "accepted", f.detail) if f.status == "failed" and f.check in accept else f
-            for f in findings
-        ]
-    failed = any(finding.status == "failed" for finding in findings)
-    unchanged = not superseded and not failed and (same_bytes or comparison.is_unchanged())
+    comparison = Comparison(task.store, staged, base)
+    findings = [
+        Finding(found.check, "accepted", found.detail)
+        if found.status == "failed" and found.check in accept
+        else found
+        for found in examine(comparison, own_checks, draft)
+    ]
+    if any(finding.status == "failed" for finding in findings):
+        return "failed", findings
+    return "unchanged" if comparison.is_unchanged() else "passed", findings
+
+
+def _base_parts(staged: Staged, base: Manifest | None) -> dict[str, str]:
+    replaced = {part.file for part in staged.candidate.parts}
+    return {part.file: part.sha256 for part in (base.parts if base else []) if part.file in replaced}
+
+
+def _verdict(staged: Staged, base: Manifest | None, outcome: Outcome, findings: list[Finding]) -> Verdict:
     return Verdict(
-        dataset=candidate.dataset,
-        outcome="superseded"
-        if superseded
-        else "failed"
-        if failed
-        else "unchanged"
-        if unchanged
-        else "passed",
+        dataset=staged.candidate.dataset,
+        outcome=outcome,
         checked_at=datetime.now(UTC),
         candidate=staged.folder.name,
-        fetch=candidate.fetch,
+        fetch=staged.candidate.fetch,
         base=base.version if base else None,
-        base_parts={part.file: published[part.file] for part in candidate.parts if part.file in published},
-        tally=candidate.tally,
+        base_parts=_base_parts(staged, base),
+        tally=staged.candidate.tally,
         findings=findings,
     )
 
