@@ -48,6 +48,13 @@ def test_an_unknown_or_ambiguous_address_gets_nulls(asked):
     assert area(asked) == (None, None, None)
 
 
+def test_a_new_estate_is_placed_by_its_sales_that_name_the_town():
+    townless = sale("1 The Way, Unbuilt Meadow")
+    assert area(townless) == (None, None, None)
+    with_town = [f"1 The {name}, Unbuilt Meadow, Bantry" for name in ("Way", "Rise", "Close")]
+    assert area(*with_town, townless) == ("P75", "Bantry", "inferred")
+
+
 def test_a_filed_key_stands_against_its_neighbours_within_the_county():
     assert area(sale("99 Heron Park, Mallow", "P75X999")) == ("P75", "Bantry", "filed")
 

@@ -20,6 +20,11 @@ def links(*sales):
         ("Apartment 4, Block B, The Mill, Mallow", "APT.4 BLK B - MILL, MALLOW"),
         ("Apt B, Heron House, Mallow", "Flat B Heron House, Mallow"),
         ("Wren Cottage, Farglen, Mallow", "WREN COTTAGE, FARGLEN"),
+        ("Avalon, Tern Road, Mallow", "AVALON, TERN RD, MALLOW"),
+        ("Hillcrest, Farglen, Mallow", "Hill Crest, Farglen"),
+        ("St. Ita's, Farglen, Mallow", "SAINT ITAS, FARGLEN, MALLOW"),
+        ("12 Tern Road, Dublin 4", "12 TERN RD, DUBLIN 4, DUBLIN"),
+        ("12 Tern Road, Cork City", "12 TERN RD, CORK, CORK"),
         (sale("Farglen, Mallow", "P51A001"), sale("FARGLEN UPPER, CO CORK", "P51A001")),
         (sale("5 Heron Park, Mallow", "P51A001"), sale("5 Heron Park, Mill Road", "P51A001")),
     ],
@@ -36,6 +41,8 @@ def test_one_home(first, second):
         ("12 Main Street, Mallow", "12 Main Street, Bantry"),
         ("12 Main Street, Mallow", sale("12 Main Street, Mallow", county="Mayo")),
         ("12 Tern Road, Dublin 4", "12 Tern Road, Dublin 9"),
+        ("12 Tern Road, Dublin 4, Dublin", "12 Tern Road, Dublin 9, Dublin"),
+        ("Wren Cottage, Main Street, Mallow", "Wren Cottage, Main Street, Bantry"),
         ("4 The Green, Heron Wood, Mallow", "4 The Green, Heron Hall, Mallow"),
         ("6 The Yard, Main Street, Mallow", "6 The Yard, Main Street, Bantry"),
         ("Apt 1, 12 Main Street, Mallow", "Apt 2, 12 Main Street, Mallow"),
@@ -57,6 +64,11 @@ def test_two_homes(first, second):
     "vague",
     [
         "Farglen, Mallow, Co. Cork",
+        "Ballyheron, Tern Road, Mallow",
+        "Heron Park, Tern Road, Mallow",
+        "Heron Road Lower, Tern Road, Mallow",
+        "St Ita's Terrace, Mallow",
+        "Hillcrest, Co. Cork",
         "Tern Road, Dublin 4",
         "Tern Road, Sandyside, D4",
         "Block 2, The Mill, Mallow",
@@ -77,6 +89,25 @@ def test_a_house_with_numbered_sales_is_a_block():
         links("Heron House, Mallow", "Heron House, Mallow", "Apt 2, Heron House, Mallow")[:2]
         == [(None, None)] * 2
     )
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        ["3 Avalon, Tern Road, Mallow"],
+        ["Wren Cottage, Avalon, Mallow"],
+        ["3 Heron Park, Mill Road, Avalon"],
+        ["Avalon, Tern Road, Mallow"] * 2,
+    ],
+)
+def test_a_name_that_other_homes_share_is_no_house(others):
+    house = "Avalon, Tern Road, Mallow"
+    assert links(house, house, *others)[:2] == [(None, None)] * 2
+
+
+def test_a_house_may_share_its_name_with_an_estate_elsewhere():
+    house = "Avalon, Tern Road, Mallow"
+    assert links(house, house, "3 Avalon, Bantry")[1] == ("s0", "s0")
 
 
 def test_address_and_eircode_links_make_one_chain():

@@ -21,15 +21,15 @@ def sales(real_data, tmp_path_factory):
 def test_area_scores(sales):
     scores = area_scores(sales)
     assert scores["all homes"].precision >= 0.995
-    assert scores["all homes"].coverage >= 0.965
+    assert scores["all homes"].coverage >= 0.97
     assert scores["new homes"].precision >= 0.994
-    assert scores["new homes"].coverage >= 0.935
+    assert scores["new homes"].coverage >= 0.955
 
 
 def test_history_scores(sales):
     scores = history_scores(sales)
     assert scores["all homes"].precision >= 0.99
-    assert scores["all homes"].recall >= 0.745
+    assert scores["all homes"].recall >= 0.76
     assert scores["numbered homes"].recall >= 0.895
 
 
@@ -43,6 +43,6 @@ def test_row_order_does_not_matter(sales):
 def test_the_sale_before_is_an_earlier_one_of_the_same_home(sales):
     resales = sales.filter(pc.is_valid(sales["previous_sale_id"]))
     before = sales.take(pc.index_in(resales["previous_sale_id"], sales["sale_id"]))
-    assert len(resales) > 75_000
+    assert len(resales) > 80_000
     assert before["property_id"].equals(resales["property_id"])
     assert pc.all(pc.less(before["date_of_sale"], resales["date_of_sale"]), skip_nulls=False).as_py()

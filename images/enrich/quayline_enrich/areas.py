@@ -14,6 +14,9 @@ PAIR_WEIGHTS = (2.15, 0.75)
 # How far the winning key must lead the others: to place a sale, and to overrule a stray filed key.
 LEAD_TO_INFER = 2.6
 LEAD_TO_OVERRULE = 5.0
+# In the second vote: the lead that makes an inferred key a witness, and the lead that places a sale.
+LEAD_TO_TEACH = 5.0
+LEAD_AT_SECOND_HAND = 4.0
 # Added to the lead that is needed when no filed sale names the address's town.
 UNKNOWN_TOWN_DOUBT = 1.0
 # A clue's odds allow for filing errors, and for how little a few sales can show.
@@ -32,7 +35,7 @@ def find_areas(county: County, national_counts: Codes) -> Codes:
     """
     names, words = _names_and_words(county)
     place, samples = group(*names, *words)
-    names, words = names[:, samples], words[:, samples]
+    names, words = names.take(samples, axis=1), words.take(samples, axis=1)
 
     filed = np.flatnonzero(county.routing_key >= 0)
     # A block of apartments filed under one Eircode is one witness.
@@ -40,14 +43,28 @@ def find_areas(county: County, national_counts: Codes) -> Codes:
     places, keys = place[filed[witnesses]], county.routing_key[filed[witnesses]]
     counts = np.bincount(county.routing_key[filed], minlength=len(national_counts))
     is_foreign = counts < STRAY_SHARE * national_counts
-    stray = _is_stray(keys, is_foreign, np.where(words >= 0, names, -1)[:, places])
+    stray = _is_stray(keys, is_foreign, np.where(words >= 0, names, -1).take(places, axis=1))
     places, keys = places[~stray], keys[~stray]
 
     pairs = np.where(names[1:] >= 0, scramble(names[:-1], names[1:]).view(np.int64), -1)
-    polls = [_poll(clues, places, keys) for clues in (names, words, pairs)]
-    best, lead = _elect(polls, words)
 
-    area = np.where(lead >= LEAD_TO_INFER, best, -1)[place]
+    def vote(asked: Codes, places: Codes, keys: Codes) -> tuple[Codes, Codes]:
+        polls = [
+            _poll(clues.take(asked, axis=1), clues.take(places, axis=1), keys)
+            for clues in (names, words, pairs)
+        ]
+        return _elect(polls, words.take(asked, axis=1))
+
+    best, lead = vote(np.arange(len(samples)), places, keys)
+
+    # A new estate has no Eircodes, but some of its sales name the town, and those can place the rest.
+    teaches = lead >= LEAD_TO_TEACH
+    teaches[places] = False
+    teachers, unsure = np.flatnonzero(teaches), np.flatnonzero(lead < LEAD_TO_INFER)
+    second_best, second_lead = vote(unsure, np.append(places, teachers), np.append(keys, best[teachers]))
+    best[unsure] = np.where(second_lead >= LEAD_AT_SECOND_HAND, second_best, -1)
+
+    area = best[place]
     overruled = stray[witness] & (lead[place[filed]] >= LEAD_TO_OVERRULE)
     area[filed] = np.where(overruled, area[filed], county.routing_key[filed])
     return area
@@ -80,10 +97,10 @@ def _sizes(groups: Codes) -> Codes:
     return np.bincount(groups)[groups]
 
 
-def _poll(clues: Codes, places: Codes, keys: Codes) -> tuple[Codes, Codes]:
-    """For each clue of each place: the key of most witnesses with that clue, or -1, and its log odds."""
+def _poll(clues: Codes, witnessed: Codes, keys: Codes) -> tuple[Codes, Codes]:
+    """For each clue: the key of most witnesses with that clue, or -1, and its log odds."""
     hashes = scramble(clues) & ~_KEY_BITS
-    ballots = np.sort((hashes[:, places] | keys.astype(np.uint64))[clues[:, places] != -1])
+    ballots = np.sort((scramble(witnessed) & ~_KEY_BITS | keys.astype(np.uint64))[witnessed != -1])
     known, starts, total = runs(ballots & ~_KEY_BITS)
     # A key that has a majority sits in the middle of its sorted run.
     middle = starts + total // 2

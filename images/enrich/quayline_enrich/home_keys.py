@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 
-from quayline_enrich.codes import Codes, Mask, encode, lookup, scramble
+from quayline_enrich.codes import Codes, Mask, lookup, scramble
 from quayline_enrich.county import County
-from quayline_enrich.spelling import Spelling
+from quayline_enrich.layout import Layout
+from quayline_enrich.named_houses import find_named_houses
 from quayline_enrich.vocabulary import (
     APARTMENT_WORDS,
     FILLERS,
@@ -16,11 +16,6 @@ from quayline_enrich.vocabulary import (
     STREET_WORDS,
     THROUGH_ROADS,
 )
-
-# Enough to get past BALLY and CASTLE, and to forgive a slip or an addition at the end.
-LOCALITY_LETTERS = 8
-# Beside an Eircode, less of the address has to agree.
-STREET_LETTERS = 5
 
 
 @dataclass(frozen=True)
@@ -36,18 +31,9 @@ class HomeKeys:
 
 
 def home_keys(county: County) -> HomeKeys:
-    spelling = county.spelling
-    is_district = spelling.matching("_.*")
-    words = spelling.words.keep(
-        ~(county.is_unit | is_district | spelling.among(FILLERS | APARTMENT_WORDS | {"BLK"}))
-    )
-    name, names = spelling.names(words)
-    stem, short_stem = (
-        encode(pc.utf8_slice_codeunits(names, 0, letters))[0][name]
-        for letters in (LOCALITY_LETTERS, STREET_LETTERS)
-    )
-    named = spelling.pieces.keep(words.holds(~county.is_county))
-    street, locality, town = (named.nth(place) for place in range(3))
+    spelling, layout = county.spelling, Layout.of(county)
+    words, street, locality = layout.words, layout.street, layout.locality
+    is_named_house = find_named_houses(spelling, layout)
 
     def ends_in(endings: frozenset[str]) -> Mask:
         return lookup(spelling.among(endings), words.nth(-1), False)
@@ -55,33 +41,22 @@ def home_keys(county: County) -> HomeKeys:
     # Many estates have "The Green", and many towns a "Main Street".
     is_common = lookup(words.lengths == 1, street, False)
     is_common_street = lookup((words.lengths == 1) & ends_in(STREET_WORDS | HOUSE_WORDS), street, False)
-    needs_town = is_common & lookup(ends_in(THROUGH_ROADS), locality, False)
-    units = spelling.words.keep(county.is_unit)
-    numbers = spelling.pieces.keep(units.lengths > 0).expand(units)
-    unit = numbers.hashes()
+    needs_town = (is_common | is_named_house) & lookup(ends_in(THROUGH_ROADS), locality, False)
     is_apartment = spelling.pieces.holds(spelling.words.holds(spelling.among(APARTMENT_WORDS)))
     by_address = scramble(
-        unit,
+        layout.unit,
         is_apartment,
-        lookup(name, street),
-        np.where(is_common_street, lookup(name, locality), lookup(stem, locality)),
-        np.where(needs_town, lookup(stem, town), -1),
+        lookup(layout.name, street),
+        np.where(is_common_street, lookup(layout.name, locality), lookup(layout.stem, locality)),
+        np.where(needs_town, lookup(layout.stem, layout.town), -1),
         # With no locality, the district is all that tells two Dublin streets of one name apart.
-        np.where(locality < 0, _district(spelling, is_district), -1),
+        np.where(locality < 0, layout.district, -1),
     )
-    is_named_house = lookup(ends_in(HOUSE_WORDS) & (words.lengths > 1), street, False) & (locality >= 0)
-    # A "House" that has numbered sales is a block of apartments.
-    block = lookup(name, street)
-    is_named_house[is_named_house] = ~np.isin(block[is_named_house], block[is_named_house & (unit != 0)])
     return HomeKeys(
         by_address,
         (street >= 0) & _names_one_home(county, is_named_house),
-        scramble(county.eircode, unit, lookup(short_stem, street)),
+        scramble(county.eircode, layout.unit, lookup(layout.short_stem, street)),
     )
-
-
-def _district(spelling: Spelling, is_district: Mask) -> Codes:
-    return lookup(spelling.words.keep(is_district).nth(-1), spelling.pieces.nth(-1))
 
 
 def _names_one_home(county: County, is_named_house: Mask) -> Mask:

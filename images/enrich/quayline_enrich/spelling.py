@@ -1,12 +1,13 @@
 """The one spelling of an address, however it was cased, accented, punctuated or abbreviated."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from quayline_enrich.codes import Codes, Mask, encode, places_in
+from quayline_enrich.codes import Codes, Mask, encode
 from quayline_enrich.lists import Lists, running_total
 from quayline_enrich.vocabulary import SHORT_FORMS
 
@@ -38,8 +39,14 @@ class Spelling:
     words: Lists
     vocabulary: pa.Array
 
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {word: code for code, word in enumerate(self.vocabulary.to_pylist())}
+
     def among(self, words: frozenset[str]) -> Mask:
-        return places_in(self.vocabulary, pa.array(list(words))) >= 0
+        found = np.zeros(len(self.vocabulary), bool)
+        found[[self._codes[word] for word in words if word in self._codes]] = True
+        return found
 
     def matching(self, pattern: str) -> Mask:
         return np.asarray(pc.match_substring_regex(self.vocabulary, f"^(?:{pattern})$"))
@@ -62,9 +69,12 @@ def spell(addresses: pa.Array) -> Spelling:
 
 
 def _rewrite(phrases: pa.Array, rules: tuple[tuple[str, str], ...]) -> pa.Array:
+    # Few phrases match any rule, and finding them is faster than rewriting all.
+    matches = pc.match_substring_regex(phrases, "|".join(pattern for pattern, _ in rules))
+    rewritten = phrases.filter(matches)
     for pattern, replacement in rules:
-        phrases = pc.replace_substring_regex(phrases, pattern, replacement)
-    return phrases
+        rewritten = pc.replace_substring_regex(rewritten, pattern, replacement)
+    return pc.replace_with_mask(phrases, matches, rewritten)
 
 
 def _pieces(addresses: pa.Array) -> pa.Array:
