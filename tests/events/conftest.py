@@ -6,7 +6,7 @@ from tests.support.events import Site
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     """The same data folder as the `quayline` fixture's."""
-    monkeypatch.setenv("QUAYLINE_HTTP_BACKOFF_SECONDS", "0")
+    monkeypatch.setenv("QUAYLINE_HTTP_BACKOFF_SECONDS", "0.001")
     return Site(tmp_path / "data")
 
 

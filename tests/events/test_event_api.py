@@ -124,6 +124,36 @@ def test_a_shrunken_day_is_held_back_and_a_scheduled_run_gets_past_it(site, url,
     assert site.events_by_day() == {D3: 3, D4: 4}
 
 
+@pytest.mark.parametrize("then", ["is asked again", "is not asked again", "is refused"])
+@pytest.mark.parametrize("smaller", [[event(D3)], [event(D3)] * 3], ids=["events", "users"])
+def test_a_day_that_stays_smaller_holds_up_no_other_and_can_be_accepted_later(site, url, days, then, smaller):
+    days[D3] = [event(D3), event(D3, user=BOB)]
+    site.run(url, D3)
+    days[D3] = smaller
+    with pytest.raises(DataError, match="fell from"):
+        site.run(url, D3)
+    if then == "is refused":
+        days[D3] = reply(status=410)
+    site.run(url, D4, fill_gaps=then != "is not asked again")
+    assert site.events_by_day() == {D3: 2, D4: 4}
+    assert f"fewer events or users for {D3}" in site.warnings[0]
+
+    days[D3] = smaller
+    site.run(url, D3, accept=("event_count", "row_count"))
+    assert site.events_by_day() == {D3: len(smaller), D4: 4}
+
+
+def test_a_day_that_stays_rubbish_fails_once_and_is_never_published_as_empty(site, url, days):
+    site.run(url, D1)
+    days[D2] = [{}] * 9
+    with pytest.raises(DataError, match="rejects"):
+        site.run(url, D2)
+    for day in (D3, D4):
+        site.run(url, day, fill_gaps=True)
+    assert site.events_by_day() == {D1: 1, D3: 3, D4: 4}
+    assert f"reply for {D2} can be read" in site.warnings[0]
+
+
 def test_an_accepted_correction_outlives_the_window(site, url, days):
     for count in (3, 1, 0):
         days[D3] = days[D3][:count]

@@ -11,7 +11,7 @@ import pytest
 from quayline.demo.sources.events import as_log, generate
 from quayline.errors import DataError, TemporaryError
 from quayline_process.events import logs as log_reader
-from quayline_process.events import views, visits
+from quayline_process.events import overlaps, views, visits
 from tests.support.events import ANN, BOB, Site, line
 from tests.support.server import reply
 
@@ -133,10 +133,35 @@ def test_logs_that_only_start_alike_both_count_and_may_join_visits(site, log):
     assert not site.warnings
 
 
-def test_the_tail_of_a_known_log_is_told_of(site, log):
-    site.run(log(TWO_DAYS))
-    site.run(log(*LINES[-100:], name="tail.log"))
-    assert site.warnings == ["on 2024-03-03, tail.log repeated events of another file, and both count"]
+OVERLAPPING = {
+    "tail": [LINES, LINES[-10:]],
+    "concatenation": [LINES[:300], LINES[300:], LINES],
+    "sliding tail": [LINES[:500], LINES[498:900], LINES[700:]],
+    "grep": [LINES, LINES[5::7]],
+    "sorted": [LINES, sorted(LINES)],
+    "concatenation that a part outgrows": [LINES[:200] + LINES[900:], LINES[:900]],
+}
+
+
+@pytest.mark.parametrize("form", OVERLAPPING)
+@pytest.mark.parametrize("order", [1, -1])
+def test_logs_that_overlap_count_each_line_once(site, logs, log, whole, form, order, monkeypatch):
+    monkeypatch.setattr(log_reader, "BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(overlaps, "_CHUNK", 100)
+    for number, lines in enumerate(OVERLAPPING[form][::order]):
+        log(*lines, name=f"{number}.log")
+    site.run(logs)
+    assert (site.files(), site.verdict["tally"]["read"]) == (whole, len(LINES))
+    assert "read before in another log, and count once" in site.warnings[0]
+
+
+def test_identical_events_all_count_across_a_rotation_and_in_an_overlap(site, log):
+    first, twin, last = line("09:00:00"), line("10:00:00"), line("11:00:00")
+    site.run(log(first, twin, twin, "\n", name="access.log.1"))
+    site.run(log(twin, "\n", last))
+    assert site.events_by_day() == {DAY: 5}
+    site.run(log(line("08:00:00"), twin, last, last, name="tail.log"))
+    assert site.events_by_day() == {DAY: 7}
 
 
 SAVED = {
@@ -207,6 +232,21 @@ def test_everything_can_be_rebuilt_from_raw(site, log, whole, tmp_path):
     site.store.raw.rename(moved.store.raw)
     moved.finish(None)
     assert moved.files() == whole
+
+
+def test_a_junk_file_fails_its_own_run_and_holds_up_no_later_log(site, logs, log):
+    log(line(), "junk\n" * 50, name="a.log")
+    for _ in range(2):
+        with pytest.raises(DataError, match="50 of 51 rows"):
+            site.run(logs)
+    log(line("11:00:00"), "junk\n" * 4, name="b.log")
+    with pytest.raises(DataError, match="54 of 56 rows"):
+        site.run(logs)
+    log(line(user=BOB), name="c.log")
+    site.run(logs)
+    assert site.events_by_day() == {DAY: 3}
+    assert site.warnings == ["the rejected rows failed the check of fetch 2, and hold up no later fetch"]
+    assert (site.published / "rejects/000003.csv").read_text().count("junk") == 54
 
 
 def test_many_rejects_stop_the_publish_until_accepted(site, log):

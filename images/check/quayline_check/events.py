@@ -6,22 +6,20 @@ from typing import TYPE_CHECKING
 from quayline.contract import Result
 from quayline.datasets.events import DAILY_USERS, day_of
 from quayline.task import Task
-from quayline.verdict import Finding
-from quayline_check import judge
+from quayline.verdict import MAX_ROW_LOSS, Finding
+from quayline_check import increments
 
 if TYPE_CHECKING:
     from quayline_check.comparison import Comparison
 
 
 def run(task: Task, accept: tuple[str, ...]) -> Result:
-    return judge.run(task, accept, _own_checks)
+    return increments.run(task, accept, _own_checks)
 
 
 def _own_checks(comparison: "Comparison", draft: Path) -> list[Finding]:
     """Half a day's events can still hold nearly all its users, so counting rows is not enough."""
     import pyarrow.compute as pc
-
-    from quayline_check.standard import MAX_ROW_LOSS
 
     falls = []
     for part in comparison.candidate.parts:

@@ -8,10 +8,10 @@ from functools import partial
 import msgspec
 
 from quayline.contract import Result
-from quayline.errors import StepError, TemporaryError
+from quayline.errors import DataError, StepError, TemporaryError
 from quayline.raw import RawFile, keep, record
-from quayline.task import Task
-from quayline_fetch.events.days import DAY, published_users, unsettled_days
+from quayline.task import Task, last_outcome
+from quayline_fetch.events.days import DAY, Unsettled, published_users, unsettled_days
 from quayline_fetch.http import Client
 from quayline_fetch.sources import describe
 
@@ -23,27 +23,37 @@ log = logging.getLogger(__name__)
 
 
 def fetch(task: Task, url: str, asked: list[date], missed: list[date]) -> Result:
-    ask = partial(_ask, task, Client(MAX_REPLY_BYTES), url, unsettled_days(task.store))
-    files, failures = [], []
+    ask, unsettled = partial(_ask, task, Client(MAX_REPLY_BYTES), url), unsettled_days(task.store)
+    files, failures = {}, []
     for day in asked:
         file, events = ask(day)
-        files.append(file)
+        files[day] = file if events else _in_doubt(file, unsettled.get(day))
     alerts = [] if events else _silence(task, url, asked[-1])
     # A missed day that the API no longer serves must not hold up the new ones.
     for day in missed:
         try:
-            files.append(ask(day)[0])
+            files[day] = _in_doubt(ask(day)[0], unsettled.get(day))
         except StepError as error:
             failures.append(f"The missed day {day} is still missing: {error}")
             if len(failures) == MAX_FAILED_GAPS:
                 break
-    result = record(task, describe(url), sorted(files, key=lambda file: file.covers["day"]))
+    # Nor must another day's reply that has failed its check.
+    if (checked := last_outcome(task.store, "check")) and checked.exit_code == DataError.exit_code:
+        files = {day: _in_doubt(held.newest, held) for day, held in unsettled.items()} | files
+    result = record(task, describe(url), [files[day] for day in sorted(files)])
     for alert in (alerts := alerts + failures):
         log.warning("%s", alert)
     return msgspec.structs.replace(result, alert=" ".join(alerts) or result.alert)
 
 
-def _ask(task: Task, client: Client, url: str, unsettled: dict[date, int], day: date) -> tuple[RawFile, int]:
+def _in_doubt(file: RawFile, unsettled: Unsettled | None) -> RawFile:
+    """Marks a reply to give way, if it is smaller, to the published one and to none that failed since."""
+    if not unsettled:
+        return file
+    return msgspec.structs.replace(file, covers=file.covers | {"unpublished_since": unsettled.since})
+
+
+def _ask(task: Task, client: Client, url: str, day: date) -> tuple[RawFile, int]:
     reply = client.get(url, task.scratch / "reply", {"start_date": str(day), "end_date": str(day + DAY)})
     try:
         events = msgspec.json.decode(
@@ -54,9 +64,7 @@ def _ask(task: Task, client: Client, url: str, unsettled: dict[date, int], day: 
             f"{describe(url)} did not answer with a JSON array of events for {day}. Try again later, or "
             "check the address: that of an access log must end in .log, .txt or .gz."
         ) from None
-    # Lets an empty reply fall back on the published one, and not on one that failed its check since.
-    doubt = {"unpublished_since": unsettled[day]} if not events and day in unsettled else {}
-    return keep(task, reply.file, describe(url), ".json", day=str(day), **doubt), len(events)
+    return keep(task, reply.file, describe(url), ".json", day=str(day)), len(events)
 
 
 def _silence(task: Task, url: str, empty_day: date) -> list[str]:

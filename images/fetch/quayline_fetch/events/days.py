@@ -2,11 +2,12 @@
 
 import logging
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from quayline.datasets.events import DAILY_USERS, day_of
 from quayline.errors import TemporaryError
 from quayline.manifest import read_manifest, read_settled
-from quayline.raw import fetch_numbers, read_fetch
+from quayline.raw import RawFile, fetch_numbers, read_fetch
 from quayline.store import Store
 
 DAY = timedelta(days=1)
@@ -15,6 +16,12 @@ GAP_HORIZON = timedelta(days=366)
 DOUBT_EMPTY_FOR = timedelta(days=7)
 
 log = logging.getLogger(__name__)
+
+
+class Unsettled(NamedTuple):
+    since: int
+    """The first fetch that brought an unpublished reply."""
+    newest: RawFile
 
 
 def asked(start: date | None, end: date | None, today: date) -> list[date]:
@@ -42,16 +49,17 @@ def missed(store: Store, before: date) -> list[date]:
     ]
 
 
-def unsettled_days(store: Store) -> dict[date, int]:
-    """The days with a reply that is not published, each with the first fetch that brought one."""
+def unsettled_days(store: Store) -> dict[date, Unsettled]:
+    """The days with a reply that is not published."""
     settled = read_settled(store)
-    pending = [number for number in fetch_numbers(store) if not settled or number > settled.fetch]
-    return {
-        date.fromisoformat(file.covers["day"]): number
-        for number in reversed(pending)
-        for file in read_fetch(store, number).files
-        if "day" in file.covers
-    }
+    days: dict[date, Unsettled] = {}
+    for number in fetch_numbers(store):
+        if not settled or number > settled.fetch:
+            for file in read_fetch(store, number).files:
+                if "day" in file.covers:
+                    day = date.fromisoformat(file.covers["day"])
+                    days[day] = Unsettled(days[day].since if day in days else number, file)
+    return days
 
 
 def published_users(store: Store) -> dict[date, int]:

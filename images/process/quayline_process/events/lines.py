@@ -33,7 +33,8 @@ class Parsed:
     view_days: np.ndarray
     days: np.ndarray
     """The days of all lines kept, page views or not."""
-    lines: int
+    span: list[int]
+    """Their first and last moments, or nothing if there are none."""
     kept: int
     counts: dict[str, int]
     rejects: list[tuple[int, str]]
@@ -77,7 +78,8 @@ def parse(block: bytes, include: tuple[str, ...] = ()) -> Parsed:
     views = pa.table([users.filter(is_view), times[is_view], pages], VIEWS)
     rejects = [(line, reason) for line, reason in sorted(faults.reasons.items()) if not text.is_blank(line)]
     covered = np.unique(days[kept])
-    return Parsed(views, days[is_view], covered, len(text.ends), int(np.count_nonzero(kept)), counts, rejects)
+    span = [int(moments[kept].min()), int(moments[kept].max())] if len(covered) else []
+    return Parsed(views, days[is_view], covered, span, int(np.count_nonzero(kept)), counts, rejects)
 
 
 def _without_escaped_quotes(block: bytes) -> bytes:

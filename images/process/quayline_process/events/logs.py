@@ -2,20 +2,22 @@
 
 import codecs
 import io
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
 import pyarrow as pa
 
 from quayline.candidates import Tally
 from quayline.datasets.events_logs import MAX_LINE_BYTES, excerpt, open_log
 from quayline.files import fingerprint
+from quayline.parallel import map_ahead
 from quayline.rejects import Reject
-from quayline_process.events.lines import Parsed, parse
+from quayline_process.events.lines import parse
+from quayline_process.events.overlaps import hash_lines
 from quayline_process.events.views import ViewWriter
 from quayline_process.text import encoding_of
 
@@ -23,6 +25,7 @@ BLOCK_BYTES = 1 << 22
 MAX_THREADS = 4
 # Shorter than any line, so a log's first characters are there before it has a line to count.
 _OPENING = 40
+_NO_LINES = np.zeros(0, bool)
 
 
 @contextmanager
@@ -50,42 +53,57 @@ def one_begins_the_other(first: Path, second: Path) -> bool:
                 return ours.startswith(theirs) or theirs.startswith(ours)
 
 
+def joined(*spans: list[int]) -> list[int]:
+    moments = [moment for span in spans for moment in span]
+    return [min(moments), max(moments)] if moments else []
+
+
+def _blanked(block: bytes, lines: np.ndarray) -> bytes:
+    """The parser passes over blank lines, and the others keep their places."""
+    texts = block.split(b"\n")
+    for line in lines.tolist():
+        texts[line] = b""
+    return b"\n".join(texts)
+
+
 class LogReader:
     def __init__(self, path: Path, name: str, include: tuple[str, ...]) -> None:
         self.path, self.name, self.include = path, name, include
         self.lines = 0
-        """How many of the log's lines have been dealt with."""
+        """How many lines the log has, once it is read."""
+        self.span: list[int] = []
+        """The first and last moments of the lines read, or nothing if there are none."""
         self._surprises: list[str] = []
 
-    def read(self, writer: ViewWriter, reject: Callable[[Reject], object], skip: int = 0) -> Tally:
-        """Reads the lines after the first `skip`."""
+    def read(
+        self, writer: ViewWriter, reject: Callable[[Reject], object], known: np.ndarray = _NO_LINES
+    ) -> Tally:
+        """Reads all lines but those that `known` marks. It may be shorter than the log."""
         kept = rejected = 0
         counts: Counter[str] = Counter()
-        for block, parsed in self._parsed(skip):
+        blocks, threads = self._new_blocks(known), min(pa.cpu_count(), MAX_THREADS)
+        parsing = map_ahead(lambda new: (new, parse(new[1], self.include)), blocks, threads)
+        for (first, block), parsed in parsing:
             writer.add(parsed.views, parsed.view_days, parsed.days)
             texts = block.split(b"\n") if parsed.rejects else []
             for line, reason in parsed.rejects:
-                reject(Reject(self.name, self.lines + line + 1, reason, excerpt(texts[line])))
-            self.lines += parsed.lines
+                reject(Reject(self.name, first + line + 1, reason, excerpt(texts[line])))
+            self.span = joined(self.span, parsed.span)
             kept, rejected = kept + parsed.kept, rejected + len(parsed.rejects)
             counts.update(parsed.counts)
         return Tally(kept + rejected, kept, rejected, dict(counts), self._surprises)
 
-    def _parsed(self, skip: int) -> Iterator[tuple[bytes, Parsed]]:
-        threads = min(pa.cpu_count(), MAX_THREADS)
-        running: deque[tuple[bytes, Future[Parsed]]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            for block in self._blocks():
-                if skip:
-                    passed = min(skip, lines := block.count(b"\n"))
-                    block = block.split(b"\n", passed)[-1] if passed < lines else b""
-                    skip, self.lines = skip - passed, self.lines + passed
-                if block:
-                    running.append((block, pool.submit(parse, block, self.include)))
-                if len(running) > threads:
-                    done, future = running.popleft()
-                    yield done, future.result()
-            yield from ((done, future.result()) for done, future in running)
+    def hashes(self) -> np.ndarray:
+        return np.concatenate([hash_lines(block) for block in self._blocks()])
+
+    def _new_blocks(self, known: np.ndarray) -> Iterator[tuple[int, bytes]]:
+        """Each block with new lines, after the number of lines before it."""
+        for block in self._blocks():
+            first = self.lines
+            self.lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            skipped = np.flatnonzero(known[first : self.lines])
+            if len(skipped) < self.lines - first:
+                yield first, _blanked(block, skipped) if len(skipped) else block
 
     def _blocks(self) -> Iterator[bytes]:
         rest, last_block = b"", b""

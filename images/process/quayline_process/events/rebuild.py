@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from quayline.arrow import write_part
 from quayline.candidates import Tally
@@ -14,8 +15,8 @@ from quayline.manifest import Part
 from quayline.raw import Fetch
 from quayline.rejects import REJECTS, write_rejects
 from quayline.task import Task
+from quayline.verdict import MAX_ROW_LOSS
 from quayline_process.events.ledger import Entry, Ledger
-from quayline_process.events.overlaps import repeated_sources
 from quayline_process.events.views import read_views
 from quayline_process.events.visits import summarise
 
@@ -39,16 +40,19 @@ def rebuild_days(
     for day in sorted({day for entry in news for day in entry.days}):
         sources = [entry for entry in covering[day] if not entry.is_reply]
         if replies := [entry for entry in covering[day] if entry.is_reply]:
-            newest, standing = replies[-1], _standing(replies)
+            newest, standing = replies[-1], _standing(ledger, replies)
+            # Bytes that an earlier run saw through are not judged again each time that a gap is filled.
+            settled = {reply.file.sha256 for reply in replies if reply.fetch < fetches[0].number}
+            judged |= {reply.name for reply in (standing, newest) if reply.file.sha256 not in settled}
             if standing is not newest:
-                surprises.append(f"the API now has no events for {day}, so its earlier reply stands")
-            sources.append(standing)
-            judged |= {standing.name, newest.name}
+                surprises.append(_why_not(newest, day))
+            if standing.tally.rejected and not standing.tally.kept:
+                surprises.append(f"no event in the API's reply for {day} can be read, so it is left out")
+            else:
+                sources.append(standing)
+        if not sources:
+            continue
         views = [read_views(ledger.folder_of(entry), day) for entry in sources]
-        if repeated := [sources[index].file.source for index in repeated_sources(views)]:
-            surprises.append(
-                f"on {day}, {' and '.join(repeated)} repeated events of another file, and both count"
-            )
         users, visits = summarise(date.fromisoformat(day), pa.concat_tables(views))
         parts += [
             write_part(draft, DAILY_USERS, users, partition_of(day)),
@@ -63,15 +67,34 @@ def rebuild_days(
     return parts, tally
 
 
-def _standing(replies: list[Entry]) -> Entry:
+def _standing(ledger: Ledger, replies: list[Entry]) -> Entry:
     """The newest reply with events. An empty one is what an outage or an expired window looks like."""
     full: list[Entry] = []
     for reply in replies:
-        if reply.tally.kept:
+        since = reply.file.covers.get("unpublished_since", 0)
+        published = [earlier for earlier in full if earlier.fetch < since]
+        if published and _is_smaller(ledger, reply, published[-1]):
+            full = published
+        elif reply.tally.kept:
             full.append(reply)
-        elif since := reply.file.covers.get("unpublished_since"):
-            full = [earlier for earlier in full if earlier.fetch < since] or full
     return (full or replies)[-1]
+
+
+def _is_smaller(ledger: Ledger, reply: Entry, other: Entry) -> bool:
+    def users(entry: Entry) -> int:
+        return len(pc.unique(read_views(ledger.folder_of(entry), entry.days[0])["user"].cast(pa.string())))
+
+    least = 1 - MAX_ROW_LOSS
+    return reply.tally.kept < least * other.tally.kept or users(reply) < least * users(other)
+
+
+def _why_not(newest: Entry, day: str) -> str:
+    if not newest.tally.kept:
+        return f"the API now has no events for {day}, so its earlier reply stands"
+    return (
+        f"the API now has fewer events or users for {day}, so its earlier reply stands; to take the new "
+        "one, run that day with --accept event_count,row_count"
+    )
 
 
 def _total(entries: list[Entry], surprises: list[str]) -> Tally:
