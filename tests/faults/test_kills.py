@@ -8,12 +8,15 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from quayline.datasets import all_datasets
 from quayline.demo.sources.rppr import generate
+from quayline.demo.sources.stocks import settings
+from tests.stocks.service import bar, days_ago, page
 from tests.support.folder import digest, releases, scratch_files
 from tests.support.register import write_register
 
@@ -44,6 +47,12 @@ def events(folder, second):
     return folder / "access.log", files
 
 
+def stocks(server, _folder, second):
+    day = days_ago(10)
+    server.answer(page(bar(f"{day}T15:00Z", v=200 if second else 100)))
+    return server.url, [f"processed/stocks/bars/size=hour/symbol=AAPL/month={day:%Y-%m}/data.parquet"]
+
+
 @contextmanager
 def reader(files):
     """Yields the set of (file, checksum) that it sees, with None for a file that is missing."""
@@ -72,10 +81,15 @@ def reader(files):
 
 @pytest.mark.parametrize(
     ("dataset", "step"),
-    [*(("rppr", step) for step in ("fetch", "process", "enrich", "check", "publish")), ("events", "publish")],
+    [
+        *(("rppr", step) for step in ("fetch", "process", "enrich", "check", "publish")),
+        *(("events", step) for step in ("fetch", "publish")),
+        ("stocks", "fetch"),
+    ],
 )
-def test_a_kill_at_any_write_loses_nothing(quayline, tmp_path, dataset, step):
-    make_source = {"rppr": register, "events": events}[dataset]
+def test_a_kill_at_any_write_loses_nothing(quayline, server, tmp_path, dataset, step):
+    make_source = {"rppr": register, "events": events, "stocks": partial(stocks, server)}[dataset]
+    quayline.env |= settings(server.url) | {"QUAYLINE_STOCKS_TICKERS": "AAPL"}
     source, names = make_source(tmp_path, second=False)
     quayline.env[f"QUAYLINE_{dataset.upper()}_SOURCE"] = str(source)
     files = [quayline.data / name for name in names]

@@ -105,6 +105,19 @@ def test_a_refused_or_unknown_ticker_is_told_once_and_holds_up_no_other(quayline
     quayline("fetch", "stocks", "--tickers=I:SPX", expect=78)
 
 
+def test_a_ticker_that_keeps_failing_is_told_once_holds_up_no_other_and_catches_up(quayline, server):
+    server.answer(lambda handler: (reply(status=500) if "AMZN" in handler.seen.path else market())(handler))
+    quayline.env["QUAYLINE_STOCKS_TICKERS"] = "AMZN,AAPL"
+    assert "AMZN could not be fetched" in quayline("fetch", "stocks").result["alert"]
+    assert quayline("fetch", "stocks").result["alert"] is None
+    quayline("fetch", "stocks", "--tickers=AMZN", expect=75)
+    quayline("fetch", "stocks", *between(days_ago(60), days_ago(20)), expect=75)
+    server.answer(market())
+    quayline("run", "stocks")
+    assert_whole(quayline, 60)
+    assert_whole(quayline, 29, "AMZN")
+
+
 def test_a_bar_from_the_future_does_not_move_the_place_to_go_on_from(quayline, server):
     server.answer(page({"t": 4102444800000, "o": 1, "h": 1, "l": 1, "c": 1, "v": 1}))
     quayline("fetch", "stocks", *between("2020-08-27"))

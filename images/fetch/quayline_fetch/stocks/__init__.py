@@ -1,6 +1,7 @@
 """`fetch` for stock bars: on from each ticker's last bar, or a backfill."""
 
 import logging
+import re
 import textwrap
 import time
 from datetime import date, datetime
@@ -12,14 +13,15 @@ from quayline import raw
 from quayline.contract import Result
 from quayline.datasets.periods import demand_order
 from quayline.datasets.stocks_replies import NEW_YORK
-from quayline.errors import SettingsError, UsageError
+from quayline.errors import SettingsError, StepError, UsageError
 from quayline.task import Task
 from quayline_fetch.sources import describe, locate
-from quayline_fetch.stocks.api import DAY, Api, OutsidePlan
+from quayline_fetch.stocks.api import DAY, Api, BadKey, OutsidePlan
 from quayline_fetch.stocks.download import Download
 from quayline_fetch.stocks.ledger import Ledger, Series, Window, catch_up, read_ledger, save_ledger
 
 MAX_ALERT_CHARACTERS = 500
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d|\d{13}")
 
 log = logging.getLogger(__name__)
 
@@ -46,25 +48,25 @@ def run(
 
     download = Download(task, api, bar_size, known, time.monotonic() + max_minutes * 60)
     try:
-        refusals, not_begun = _work_through(download, wanted)
+        failures, not_begun = _work_through(download, wanted)
+        if not_begun is not None:
+            _leave_for_later(download, not_begun, is_backfill=bool(backfill))
+        # One ticker that fails must not hold up the others, hour after hour.
+        if failures and (backfill or not download.answered):
+            raise failures[0]
     except Exception:
         # What has come is kept, so that a retry goes on from there.
         if download.files:
             _record(download, ledger)
         raise
-    if not_begun is not None:
-        _leave_for_later(download, not_begun, is_backfill=bool(backfill))
-    # One ticker that the plan lacks must not hold up the others, hour after hour.
-    if refusals and (backfill or len(refusals) == len(wanted)):
-        if download.files:
-            _record(download, ledger)
-        raise SettingsError(f"{refusals[0]} Ask for later days or other tickers, or upgrade the plan.")
 
-    troubles = refusals + download.troubles
+    troubles = [*map(str, failures), *download.troubles]
     for trouble in troubles:
         log.warning(trouble)
-    news = [trouble for trouble in troubles if trouble not in ledger.told]
-    ledger.told = troubles
+    # The days asked for move on, while the trouble stays the same.
+    kinds = {_MOMENT.sub("", trouble): trouble for trouble in troubles}
+    news = [trouble for kind, trouble in kinds.items() if kind not in ledger.told]
+    ledger.told = list(kinds)
     result = _record(download, ledger)
     alert = textwrap.shorten(
         " ".join([result.alert or "", *news]), MAX_ALERT_CHARACTERS, placeholder=" (more in the log)"
@@ -90,21 +92,30 @@ def _base_url(task: Task, source: str) -> str:
 
 def _work_through(
     download: Download, wanted: list[tuple[str, Window]]
-) -> tuple[list[str], list[tuple[str, Window]] | None]:
-    """Returns what the plan refused, in words, and, if the time ran out, the windows not begun."""
-    refusals: list[str] = []
+) -> tuple[list[StepError], list[tuple[str, Window]] | None]:
+    """Returns the windows' failures and, if the time ran out, the windows not begun."""
+    failures: list[StepError] = []
     for position, (ticker, window) in enumerate(wanted):
         if position and time.monotonic() > download.deadline:
-            return refusals, wanted[position:]
+            return failures, wanted[position:]
         try:
             if not download.window(ticker, window):
                 # The ledger already holds the rest of this one.
-                return refusals, wanted[position + 1 :]
+                return failures, wanted[position + 1 :]
         except OutsidePlan as words:
-            refusals.append(f"{ticker} from {window.start} is outside the key's plan ({words}).")
+            failures.append(
+                SettingsError(
+                    f"{ticker} from {window.start} is outside the key's plan ({words}). "
+                    "Ask for later days or other tickers, or upgrade the plan."
+                )
+            )
             if series := download.known.get(ticker):
                 series.forgive(window)
-    return refusals, None
+        except BadKey:
+            raise
+        except StepError as error:
+            failures.append(type(error)(f"{ticker} could not be fetched. {error}"))
+    return failures, None
 
 
 def _leave_for_later(download: Download, not_begun: list[tuple[str, Window]], is_backfill: bool) -> None:

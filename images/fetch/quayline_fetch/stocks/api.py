@@ -36,6 +36,10 @@ class OutsidePlan(SettingsError):
     """The key is good, but its plan does not include this."""
 
 
+class BadKey(SettingsError):
+    """No other ticker would fare better."""
+
+
 @dataclass(frozen=True)
 class Answer:
     """One page."""
@@ -125,7 +129,7 @@ class Api:
             return OutsidePlan(words)
         if status == 400:
             return SettingsError(f"{self.base} refused the request ({words}). Check the tickers and dates.")
-        return SettingsError(
+        return BadKey(
             f"{self.base} refused the key ({words}). Correct {KEY}, or in Airflow the password of the "
             "connection polygon_default."
         )

@@ -30,6 +30,8 @@ class Download:
     """By `time.monotonic`."""
     files: list[raw.RawFile] = field(default_factory=list)
     troubles: list[str] = field(default_factory=list)
+    answered: bool = False
+    """Whether any window has ended without a failure."""
 
     def window(self, ticker: str, window: Window) -> bool:
         """Returns whether there was time to finish."""
@@ -45,9 +47,11 @@ class Download:
             series.received(rest, last, following)
             series.asked_at = time.time()
             if following and time.monotonic() > self.deadline:
+                self.answered = True
                 return False
             rest = following or rest
 
+        self.answered = True
         log.info("%s, %s: %s", name, window, f"the data ends on {last}" if last else "no bars")
         if not first and window.end - window.start > LONG_SILENCE:
             self.troubles.append(f"{name} has no bars in the days asked for. Check that the ticker is right.")
