@@ -1,6 +1,7 @@
 """Job postings from the Arbeitnow job board."""
 
 from datetime import timedelta
+from pathlib import Path
 
 import click
 
@@ -88,15 +89,25 @@ FETCH_OPTIONS = (
     ),
 )
 
+OUTPUT = Option(
+    "--output",
+    "Write just the postings of the saved page INPUT to this Parquet file, and leave the data folder alone.",
+    type=click.Path(dir_okay=False, path_type=Path),
+    in_run=False,
+    metavar="FILE.parquet",
+)
+
 DATASET = Dataset(
     "jobs",
     "Job postings from Arbeitnow",
     tables=(POSTINGS, TAG_POPULARITY),
     steps=(
         Step("quayline_fetch.jobs", "Download every page of the feed.", FETCH_OPTIONS),
-        Step("quayline_process.jobs", "Turn the fetched pages into typed postings with plain text."),
+        Step(
+            "quayline_process.jobs", "Turn the fetched pages into typed postings with plain text.", (OUTPUT,)
+        ),
         Step("quayline_dbt.jobs", "Build and test the dbt models.", extra="dbt"),
-        check_step("quayline_check.judge"),
+        check_step("quayline_check.increments"),
         Step("quayline_publish.partitions", "Replace the weeks that a passed candidate changes."),
         load_step("analytics"),
     ),

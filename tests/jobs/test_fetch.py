@@ -6,7 +6,7 @@ import pytest
 
 from quayline.datasets.jobs_feed import MAX_PAGE_BYTES
 from quayline_fetch.jobs import MAX_PAGES
-from tests.jobs.feed import backdate, page, posting, processed
+from tests.jobs.feed import backdate, by_key, page, posting, processed
 from tests.support.server import reply
 
 
@@ -77,6 +77,15 @@ def test_a_reply_that_is_no_feed_is_explained(quayline, server, answer, code, wo
 def test_an_endless_feed_stops_at_the_limit(quayline, server):
     server.answer(lambda handler: page(posting(handler.seen.query["page"]), more=True)(handler))
     assert f"limit of {MAX_PAGES} pages" in quayline("fetch", "jobs", expect=65).error
+
+
+def test_a_saved_page_becomes_one_parquet_file(quayline, tmp_path):
+    file, output = tmp_path / "page.json", tmp_path / "postings.parquet"
+    file.write_text(json.dumps({"data": [posting("a"), "no posting", posting("a", title="Later")]}))
+    quayline("process", "jobs", file, "--output", output)
+    assert [(row["title"], row["description"]) for row in by_key(output).values()] == [("Later", "Hello")]
+    assert "no posting" in output.with_suffix(".rejects.csv").read_text()
+    assert not quayline.data.exists()
 
 
 def test_a_saved_page_is_a_source(quayline, tmp_path):

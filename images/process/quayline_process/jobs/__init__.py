@@ -7,7 +7,8 @@ from quayline.candidates import Tally, stage_increment
 from quayline.contract import Result
 from quayline.datasets.jobs_feed import read_page_file
 from quayline.manifest import Part
-from quayline.own_files import fetch_or_own_file
+from quayline.own_files import fetch_or_own_file, file_to_convert
+from quayline.store import Store
 from quayline.task import Task
 
 
@@ -18,6 +19,14 @@ def run(task: Task) -> Result:
         return write_fetched(task.store, fetches, draft)
 
     return stage_increment(task, fetch_or_own_file(task, _keep_page), build)
+
+
+def convert(store: Store, file: Path | None, output: Path) -> Result:
+    """`--output`: one saved page in, its postings out."""
+    file = file_to_convert(file, output)
+    from quayline_process.jobs.fetched import convert_page
+
+    return Result(str(output), convert_page(file, output), changed=True)
 
 
 def _keep_page(task: Task, file: Path) -> raw.RawFile:

@@ -2,17 +2,18 @@
 
 import json
 from collections.abc import Iterator
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import msgspec
 import pyarrow as pa
 
-from quayline.arrow import arrow_schema, write_part
+from quayline.arrow import arrow_schema, write_parquet, write_part
 from quayline.candidates import Tally
 from quayline.datasets.jobs import FETCHED
 from quayline.datasets.jobs_feed import read_page_file
 from quayline.manifest import Part
+from quayline.own_files import write_output
 from quayline.raw import Fetch
 from quayline.rejects import REJECTS, Reject, write_rejects
 from quayline.store import Store
@@ -43,13 +44,28 @@ def write_fetched(store: Store, fetches: list[Fetch], draft: Path) -> tuple[list
     return parts, Tally(kept + len(rejects), kept, len(rejects), counts, surprises)
 
 
+def convert_page(file: Path, output: Path) -> int:
+    """One saved page to one Parquet file, as if it were fetched now. Returns the number of rows."""
+    now, rejects = datetime.now(UTC), list[Reject]()
+    latest = {tidy(row.slug): row for row in _page_rows(file, file.name, now, rejects, set())}
+    postings = [values(row, now) | {"first_seen_on": now.date()} for row in latest.values()]
+    table = pa.Table.from_pylist(postings, arrow_schema(FETCHED))
+    write_output(output, lambda draft: write_parquet(draft, FETCHED, table), rejects)
+    return len(table)
+
+
 def _rows(store: Store, fetch: Fetch, rejects: list[Reject], unknown: set[str]) -> Iterator[Row]:
     for file in fetch.files:
-        page = read_page_file(file.path(store))
         source = f"fetch {fetch.number}, page {file.covers['page']} ({file.name})"
-        for place, given in enumerate(page.data, 1):
-            try:
-                yield read_row(given, fetch.fetched_at)
-                unknown.update(given.keys() - Row.__struct_fields__)
-            except (msgspec.ValidationError, UnicodeError) as error:
-                rejects.append(Reject(source, place, str(error), json.dumps(given)[:MAX_REJECT_CHARACTERS]))
+        yield from _page_rows(file.path(store), source, fetch.fetched_at, rejects, unknown)
+
+
+def _page_rows(
+    file: Path, source: str, fetched_at: datetime, rejects: list[Reject], unknown: set[str]
+) -> Iterator[Row]:
+    for place, given in enumerate(read_page_file(file).data, 1):
+        try:
+            yield read_row(given, fetched_at)
+            unknown.update(given.keys() - Row.__struct_fields__)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            rejects.append(Reject(source, place, str(error), json.dumps(given)[:MAX_REJECT_CHARACTERS]))
