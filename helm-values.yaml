@@ -95,7 +95,9 @@ scheduler:
   extraVolumes: [*scripts]
   extraVolumeMounts: [*scripts-mount]
   resources: *resources
-  startupProbe: {failureThreshold: 30}
+  # Each probe imports all of Airflow, which is slow beside a busy step.
+  startupProbe: {timeoutSeconds: 120, failureThreshold: 30}
+  livenessProbe: &liveness {timeoutSeconds: 120, periodSeconds: 120, failureThreshold: 3}
   logGroomerSidecar:
     resources:
       requests: {cpu: 10m, memory: 16Mi}
@@ -104,9 +106,13 @@ scheduler:
 apiServer:
   allowPodLogReading: false
   serviceAccount: {automountServiceAccountToken: false}
-  resources: *resources
+  resources:
+    requests: {cpu: 400m, memory: 512Mi}
+    limits: {memory: 2Gi}
+  # Every task depends on this one pod. The chart's probes cut it off, and then kill it, when it is only busy.
   startupProbe: {periodSeconds: 3, failureThreshold: 100}
-  readinessProbe: {initialDelaySeconds: 0}
+  readinessProbe: {initialDelaySeconds: 0, timeoutSeconds: 30}
+  livenessProbe: {timeoutSeconds: 60}
   # For the report's tab.
   extraVolumes:
     - {name: data, persistentVolumeClaim: {claimName: quayline-data}}
@@ -116,5 +122,6 @@ apiServer:
 dagProcessor:
   serviceAccount: {automountServiceAccountToken: false}
   resources: *resources
+  livenessProbe: *liveness
   # The scheduler's groomer cleans the same claim.
   logGroomerSidecar: {enabled: false}

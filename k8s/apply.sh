@@ -14,6 +14,10 @@ sed "s/name: quayline\$/name: $NAMESPACE/" k8s/namespace.yaml | apply --filename
 print_secrets >"$work/secrets"
 has() { grep -q "^$1=[^[:space:]]" "$work/secrets"; }
 add() { sed "/^$1=/d" "$work/secrets" >"$work/others" && echo "$1=$2" | cat "$work/others" - >"$work/secrets"; }
+if ! has fernet-key && kube get configmap quayline-scripts >/dev/null 2>&1; then
+  fail "The Secret quayline has lost its fernet-key, which Airflow's stored connections need. Put it back from a
+backup, or give them up and start over with a new key: kubectl -n $NAMESPACE delete configmap quayline-scripts"
+fi
 for key in admin-password airflow-db-password api-secret-key fernet-key jwt-secret \
   warehouse-admin-password warehouse-reader-password warehouse-writer-password; do
   case $key in fernet-key) bytes=32 ;; *-password) bytes=24 ;; *) bytes=48 ;; esac

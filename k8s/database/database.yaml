@@ -40,10 +40,10 @@ spec:
           readinessProbe:
             # Over TCP, since a first start briefly runs a server on the socket alone.
             exec: {command: [sh, -c, 'pg_isready --quiet --host 127.0.0.1 --username "$POSTGRES_USER"']}
-            periodSeconds: 3
-            timeoutSeconds: 10
+            periodSeconds: 5
+            timeoutSeconds: 30
           resources:
-            requests: {cpu: 50m, memory: 128Mi}
+            requests: {cpu: 100m, memory: 128Mi}
             limits: {memory: 1Gi}
           securityContext:
             allowPrivilegeEscalation: false

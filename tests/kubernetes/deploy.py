@@ -56,7 +56,9 @@ def without_chart(cluster):
     start_sources(cluster)
     cluster.apply(manifest("ServiceAccount", "airflow-scheduler"), service("airflow-api-server", 8080))
 
-    cluster.apply(manifest("Pod", "migrate", spec=airflow_pod(cluster, "migrateDatabaseJob")))
+    migrate = manifest("Pod", "migrate", spec=airflow_pod(cluster, "migrateDatabaseJob"))
+    migrate["metadata"]["labels"] = {"tier": "airflow"}
+    cluster.apply(migrate)
     cluster.kubectl("wait", "pod/migrate", "--for=jsonpath={.status.phase}=Succeeded", "--timeout=5m")
     components = {"apiServer": "api-server", "scheduler": "scheduler", "dagProcessor": "dag-processor"}
     for key, component in components.items():
