@@ -47,10 +47,12 @@ services:
     depends_on:
       redis: {condition: service_healthy}
     healthcheck:
-      test: celery --app airflow.providers.celery.executors.celery_executor.app inspect ping -d "celery@$$HOSTNAME"
-      interval: 120s
-      timeout: 60s
-      start_interval: 10s
+      test: >-
+        CELERY_BROKER_URL=$$(eval "$$AIRFLOW__CELERY__BROKER_URL_CMD")
+        celery inspect ping --timeout 5 --destination "celery@$$HOSTNAME"
+      interval: 60s
+      timeout: 30s
+      start_interval: 5s
 
 secrets:
   redis_password: {file: secrets/redis_password}

@@ -1,7 +1,11 @@
 """Runs before Airflow at every start: migrates its database, and adds the login and the warehouse."""
 
+import sys
+from pathlib import Path
+
 from airflow.cli.cli_parser import get_parser
 from airflow.models import Connection
+from airflow.secrets.local_filesystem import load_connections_dict
 from airflow.utils.session import create_session
 from secret import read_secret
 from sqlalchemy import select
@@ -24,6 +28,20 @@ def connect_warehouse() -> None:
             session.add(connection)
 
 
+def check_connections_file(path: Path) -> None:
+    """Airflow passes over a file that it cannot read without a word, and alerts would stop with it."""
+    try:
+        if path.exists():
+            load_connections_dict(str(path))
+    except Exception as error:  # Its text quotes the file, passwords included.
+        lines = [f" near line {fault.line_no + 1}" for fault in getattr(error, "parse_errors", ())]
+        sys.exit(
+            f"secrets/backend/connections.yaml has a mistake{''.join(lines)}. Keep to the fields and "
+            "the indents of compose/connections.example.yaml, and put each password in quotes."
+        )
+
+
+check_connections_file(Path("/run/backend/connections.yaml"))
 airflow("db", "migrate")
 # This leaves an existing user as it is, so a password changed in the UI stays changed.
 airflow(

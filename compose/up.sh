@@ -66,7 +66,12 @@ SQL
 done
 docker compose exec -T warehouse sh /docker-entrypoint-initdb.d/roles.sh </dev/null
 
-docker compose up --wait --remove-orphans || { docker compose logs --tail 20 >&2; exit 1; }
+docker compose up --wait --remove-orphans || {
+  unwell=$(docker compose ps --all --format '{{.Service}} {{.Status}}' |
+    awk '/Exited \([^0]|Restarting|unhealthy/ { print $1 }')
+  for service in $unwell; do docker compose logs --tail 30 "$service" >&2; done
+  exit 1
+}
 
 cat <<TEXT
 

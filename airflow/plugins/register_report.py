@@ -49,5 +49,5 @@ class RegisterReport(AirflowPlugin):
     name = "register_report"
     fastapi_apps = [{"name": "Register report", "app": ReportApp(), "url_prefix": "/quayline"}]  # noqa: RUF012
     external_views = [  # noqa: RUF012
-        {"name": "Register report", "href": "quayline/report", "url_route": "report", "destination": "nav"}
+        {"name": "Report", "href": "quayline/report", "url_route": "report", "destination": "nav"}
     ]

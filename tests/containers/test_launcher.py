@@ -12,9 +12,9 @@ from tests.support.airflow_api import wait_for
 class Waiting:
     """A run whose first step goes on until it is released."""
 
-    def __init__(self, stack):
+    def __init__(self, stack, dag_id="probe", **conf):
         self.stack, self.name = stack, token_hex(4)
-        self.run = stack.trigger("probe", record=self.name, until=f"{self.name}.go")
+        self.run = stack.trigger(dag_id, record=self.name, until=f"{self.name}.go", **conf)
         self.container = self.wait_for_try(1)
 
     def wait_for_try(self, number):
@@ -76,6 +76,12 @@ def test_alert_says_when_the_failure_pauses_the_dag(stack, alerts):
 def test_timeout_stops_the_container_and_says_so(stack, alerts):
     run = stack.trigger("probe_slow", sleep=600).finish("failed")
     assert "time limit of 5 s" in alerts(run)[0]
+
+
+def test_step_over_its_memory_limit_names_the_setting(stack, alerts):
+    waiting = Waiting(stack, "probe_once", mebibytes=256)
+    stack.shell("docker", "update", "--memory=64m", "--memory-swap=64m", waiting.container)
+    assert "Raise QUAYLINE_STEP_MEMORY_MIB" in alerts(waiting.release().finish("failed"))[0]
 
 
 def test_missing_image_is_a_final_error_and_no_pull(stack):

@@ -1,4 +1,7 @@
-"""Starting, stopping and changing the stack, as docs/compose.md and docs/operations.md tell it."""
+"""Starting, stopping and changing the stack, as docs/compose.md and docs/operations.md tell it.
+
+The last two tests leave their options on, so they come last.
+"""
 
 import json
 
@@ -44,6 +47,19 @@ def test_dags_test_and_tasks_test_work_in_the_scheduler(stack):
     assert '{"path": "/data/raw/stocks/' in output
 
 
+def test_mistake_in_the_connections_file_stops_the_start_without_quoting_it(stack):
+    file = stack.folder / "secrets/backend/connections.yaml"
+    good = file.read_text()
+    file.write_text("polygon_default:\n  conn_type: generic\n  password: @unquoted\n")
+    try:
+        started = stack.shell("docker", "compose", "run", "--rm", "--no-deps", "init", check=False)
+    finally:
+        file.write_text(good)
+    assert started.returncode == 1
+    assert "connections.yaml has a mistake near line 3" in started.stderr
+    assert "unquoted" not in started.stdout + started.stderr
+
+
 def test_socket_without_permission_names_the_fix(stack):
     stack.recreate("scheduler", DOCKER_GID=54321)
     try:
@@ -66,26 +82,20 @@ def test_down_loses_nothing_and_passwords_change_with_their_files(stack):
         typed = f"{stack.secret(f'{name}_password')} p@ss/'w\"%41$é"
         (stack.folder / f"secrets/{name}_password").write_bytes(f"{typed}{ending}".encode())
     stack.make("up", f"WAREHOUSE_PORT={port}")
-    try:
-        assert published_ports(stack)["warehouse"] == ("127.0.0.1", port)
-        assert "Probing" in run.log("first")
-        assert stack.sql("SELECT * FROM kept") == "42"
-        assert "authentication failed" in stack.sql("SELECT 1", password=old_password)
-        assert stack.trigger("stock_prices").finish().states()["load"] == "success"
-        stack.pause("stock_prices")
-    finally:
-        stack.make("up", "WAREHOUSE_PORT=")
+    assert published_ports(stack)["warehouse"] == ("127.0.0.1", port)
+    assert "Probing" in run.log("first")
+    assert stack.sql("SELECT * FROM kept") == "42"
+    assert "authentication failed" in stack.sql("SELECT 1", password=old_password)
+    assert stack.trigger("stock_prices").finish().states()["load"] == "success"
+    stack.pause("stock_prices")
 
 
 def test_celery_workers_share_a_backfill(stack):
     stack.make("up", "CELERY=1")
-    try:
-        stack.compose("up", "--wait", "--scale", "worker=3")
-        assert with_the_socket(stack) == {"worker"}
-        assert "NOAUTH" in stack.compose("exec", "-T", "redis", "redis-cli", "ping", check=False)
-        runs = [run.finish() for run in stack.backfill("user_events", "2025-04-01", "2025-04-04")]
-        stack.pause("user_events")
-        assert len({task["hostname"] for run in runs for task in run.tasks().values()}) > 1
-        assert stack.sql("SELECT count(DISTINCT date) FROM visits WHERE date::text LIKE '2025-04-%'") == "4"
-    finally:
-        stack.make("up", "CELERY=0")
+    stack.compose("up", "--wait", "--scale", "worker=3")
+    assert with_the_socket(stack) == {"worker"}
+    assert "NOAUTH" in stack.compose("exec", "-T", "redis", "redis-cli", "ping", check=False)
+    runs = [run.finish() for run in stack.backfill("user_events", "2025-04-01", "2025-04-04")]
+    stack.pause("user_events")
+    assert len({task["hostname"] for run in runs for task in run.tasks().values()}) > 1
+    assert stack.sql("SELECT count(DISTINCT date) FROM visits WHERE date::text LIKE '2025-04-%'") == "4"

@@ -37,12 +37,13 @@ def test_no_secret_is_in_a_log_the_database_an_image_or_the_data(stack, alerts):
     ]
     markers += [wrong_key, wrong_password, stack.connections["slack_default"]["password"][-24:]]
     patterns = [f"--regexp={marker}" for marker in markers]
-    markers.append(stack.connections["polygon_default"]["password"])  # The demo server's code holds this one.
+    markers.append(stack.connections["polygon_default"]["password"])  # The demo server has and prints it.
     images = [stack.image(name) for name in [*STEPS, "airflow"]]
+    services = set(stack.compose("config", "--services").split()) - {"demo"}
     texts = {
         "alerts": "".join(told),
         "make up": stack.greeting,
-        "service logs": stack.compose("logs"),
+        "service logs": stack.compose("logs", *services),
         "task logs": stack.compose("exec", "-T", "scheduler", "grep", "-r", "", "logs"),
         "XComs, rendered fields and the rest": stack.compose(
             "exec", "-T", "postgres", "pg_dump", "-U", "airflow"

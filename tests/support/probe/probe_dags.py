@@ -12,6 +12,9 @@ FROM_CONF = {name: f"{{{{ dag_run.conf.get('{name}') }}}}" for name in OPTIONS}
 with DAG("probe", default_args={"retries": 1, "retry_delay": timedelta(seconds=1)}):
     step("after", "probe", "rppr", step("first", "probe", "rppr", asset=Asset("probed"), **FROM_CONF))
 
+with DAG("probe_once"):
+    step("first", "probe", "rppr", **FROM_CONF)
+
 with DAG("probe_slow"):
     step("first", "probe", "rppr", timeout=timedelta(seconds=5), **FROM_CONF)
 
