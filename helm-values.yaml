@@ -86,7 +86,9 @@ migrateDatabaseJob:
     - {name: passwords, subPath: admin-password, mountPath: /run/secrets/admin_password}
     - {name: passwords, subPath: warehouse-writer-password, mountPath: /run/secrets/warehouse_writer_password}
 
+# Recreate: old code must not run on a migrated database, and a small node has no room for both.
 scheduler:
+  strategy: {type: Recreate}
   args: [airflow, scheduler, --skip-serve-logs]
   env:
     - {name: PYTHONPATH, value: /opt/compose}
@@ -104,6 +106,7 @@ scheduler:
       limits: {memory: 128Mi}
 
 apiServer:
+  strategy: {type: Recreate}
   allowPodLogReading: false
   serviceAccount: {automountServiceAccountToken: false}
   resources:
@@ -120,6 +123,7 @@ apiServer:
     - {name: data, mountPath: /data, readOnly: true}
 
 dagProcessor:
+  strategy: {type: Recreate, rollingUpdate: null}
   serviceAccount: {automountServiceAccountToken: false}
   resources: *resources
   livenessProbe: *liveness

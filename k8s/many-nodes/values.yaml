@@ -1,4 +1,3 @@
-affinity:
-  podAffinity: null
+affinity: null
 env:
   - {name: QUAYLINE_K8S_CLAIM_MODE, value: ReadWriteMany}

@@ -92,10 +92,8 @@ def test_no_secret_shows_anywhere(cluster, first_runs, refused_run):
         "pods": cluster.recorded_pods(),
         "other objects": cluster.kubectl("get", "all,configmaps,events", "--output=json"),
         "task logs": cluster.in_scheduler("sh", "-c", "find /opt/airflow/logs -type f -exec cat {} +"),
-        "pod logs": "".join(
-            cluster.kubectl("logs", pod["metadata"]["name"], "--all-containers")
-            for pod in cluster.get("pods")
-        ),
+        "pod logs": cluster.kubectl("logs", "--selector=name!=sources", "--all-containers", "--tail=-1"),
+        "alerts": cluster.kubectl("logs", "sources", "--container=webhook"),
         "rendered fields": json.dumps([run.tasks() for run in runs]),
         "XComs and all else in Airflow's database": cluster.kubectl(
             "exec", "postgres-0", "--", "pg_dump", "--username=airflow", "--data-only"
@@ -105,6 +103,7 @@ def test_no_secret_shows_anywhere(cluster, first_runs, refused_run):
 
     assert '"secretRef"' in places["pods"]
     assert "Running quayline load" in places["task logs"]
+    assert "Starting the scheduler" in places["pod logs"]
     assert "step_options" in places["rendered fields"]
     assert (
         first_runs["rppr_data_pipeline"].xcom("publish") in places["XComs and all else in Airflow's database"]

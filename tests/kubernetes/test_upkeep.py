@@ -1,6 +1,7 @@
 """The official chart over time: the real register through upgrades, restarts, new passwords and a restore."""
 
 import json
+import os
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -12,7 +13,6 @@ import yaml
 from tests.kubernetes import deploy
 from tests.kubernetes.cluster import CHART
 from tests.support.airflow_api import wait_for
-from tests.support.cli import Quayline
 from tests.support.stack import ROOT
 
 pytestmark = [
@@ -27,14 +27,19 @@ TOTALS = "SELECT count(*), sum(price_eur * 100)::bigint FROM sales"
 
 @pytest.fixture(scope="module")
 def register(installed, real_data, tmp_path_factory):
-    """The table that the real register gives outside the cluster. The file is put in the data folder."""
-    source = real_data / "register/PPR-ALL.zip"
-    installed.shell(
-        "sh", "k8s/in-data.sh", "sh", "-c", "cat >PPR-ALL.zip", input=source.read_bytes(), text=False
-    )
+    """Puts the real register in the cluster. Gives the table that the same images make of it in Docker."""
+    data = tmp_path_factory.mktemp("data")
+    content = (real_data / "register/PPR-ALL.zip").read_bytes()
+    (data / "PPR-ALL.zip").write_bytes(content)
+    installed.shell("sh", "k8s/in-data.sh", "sh", "-c", "cat >PPR-ALL.zip", input=content, text=False)
     installed.unpause(DAG)
     wait_for(lambda: installed.runs(DAG), "the scheduled run")[0].finish()
-    table = pq.read_table(Quayline(tmp_path_factory.mktemp("data"))("run", "rppr", "--source", source).path)
+
+    docker = ("docker", "run", "--rm", "--network=none", f"--user={os.getuid()}", f"--volume={data}:/data")
+    argument = "--source=/data/PPR-ALL.zip"
+    for step in ("fetch", "process", "enrich", "check", "publish"):
+        argument = installed.shell(*docker, installed.image(step), "rppr", argument).stdout.strip()
+    table = pq.read_table(data / "processed/processed_data.parquet")
     assert pc.sum(pc.round(pc.multiply(table["price_eur"], 100)).cast("int64")).as_py() == 24_537_775_344_368
     assert table.num_rows == 778_296
     return table
