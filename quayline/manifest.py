@@ -32,6 +32,11 @@ def part_file(table: str, partition: str) -> str:
     return f"{table}/{partition}/data.parquet" if partition else f"{table}.parquet"
 
 
+def delta_files(release: Path, table: str) -> tuple[Path, Path]:
+    """The keys to delete from the release before, and the rows then to insert, to get this one."""
+    return release / f"{table}.outgoing.parquet", release / f"{table}.incoming.parquet"
+
+
 class Manifest(msgspec.Struct, frozen=True):
     dataset: str
     version: str
@@ -66,6 +71,10 @@ def manifest_path(store: Store) -> Path:
 
 def read_manifest(store: Store) -> Manifest | None:
     return read_json_if_present(manifest_path(store), Manifest)
+
+
+def read_release(store: Store, version: str) -> Manifest | None:
+    return read_json_if_present(store.releases / version / MANIFEST, Manifest)
 
 
 def settled_path(store: Store) -> Path:

@@ -7,13 +7,14 @@ from itertools import groupby
 
 import pyarrow as pa
 
-from quayline.arrow import arrow_schema, write_part
+from quayline.arrow import arrow_schema, read_parquet, write_part
 from quayline.files import write_json
 from quayline.manifest import MANIFEST, Manifest, read_manifest
 from quayline.pipeline import Dataset, load_step
 from quayline.schema import Column, Table
 from quayline.store import Store
 from quayline.task import execute
+from quayline_check.delta import differing_rows, write_delta
 
 NOON = datetime(2024, 3, 1, 12, 0, 0, 123456, UTC)
 THINGS = Table(
@@ -78,7 +79,15 @@ class Folder:
                 parts.append(
                     write_part(folder, table, pa.Table.from_pylist(content, arrow_schema(table)), name)
                 )
-        write_json(folder / MANIFEST, Manifest("invented", version, None, NOON, number, NOON, "", "", parts))
+        previous = last.version if last else None
+        if store.dataset.versioned and last:
+            for table, part in zip(store.dataset.tables, parts, strict=True):
+                old, new = (read_parquet(place / part.file, table) for place in (store.published, folder))
+                if old.schema == new.schema:
+                    write_delta(folder, table, *differing_rows(old, new, table))
+        write_json(
+            folder / MANIFEST, Manifest("invented", version, previous, NOON, number, NOON, "", "", parts)
+        )
         if store.dataset.versioned:
             store.published.unlink(missing_ok=True)
             store.published.symlink_to(version)

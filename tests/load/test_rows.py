@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from quayline.arrow import arrow_schema
 from quayline.errors import DataError, SettingsError, TemporaryError
-from quayline_load import differences, parquet
+from quayline_check.delta import differing_rows
+from quayline_load import parquet
 from quayline_load.binary_copy import copy
 from quayline_load.connection import Session
 from tests.load.invented import THINGS, Folder, as_loaded, thing, things_in
@@ -125,19 +126,26 @@ def test_unchanged_partitions_are_read_neither_on_disk_nor_in_the_table(partitio
 @given(
     st.lists(st.tuples(st.integers(0, 30), st.booleans()), unique_by=lambda row: row[0]),
     st.lists(st.tuples(st.integers(0, 30), st.booleans()), unique_by=lambda row: row[0]),
-    st.integers(0, 20),
 )
-def test_differences_turn_any_release_into_any_other(old, new, waiting):
-    def batches(rows):
-        things = [thing(number, is_red=is_red) for number, is_red in rows]
-        return iter(pa.Table.from_pylist(things, arrow_schema(THINGS)).to_batches(4))
+def test_a_delta_turns_any_release_into_any_other(old, new):
+    tables = (
+        pa.Table.from_pylist([thing(number, is_red=is_red) for number, is_red in rows], arrow_schema(THINGS))
+        for rows in (old, new)
+    )
+    outgoing, incoming = (
+        {(row["number"], row["is_red"]) for row in rows.to_pylist()}
+        for rows in differing_rows(*tables, THINGS)
+    )
+    assert (outgoing, incoming) == (set(old) - set(new), set(new) - set(old))
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(differences, "MAX_WAITING_ROWS", waiting)
-        found = list(differences.differences(batches(old), batches(new), THINGS))
-    leaving = {row["number"] for keys, _ in found for row in keys.to_pylist()}
-    incoming = {row["number"]: row["is_red"] for _, rows in found for row in rows.to_pylist()}
-    assert {number: is_red for number, is_red in old if number not in leaving} | incoming == dict(new)
+
+def test_releases_are_caught_up_without_a_reload(versioned, database, caplog):
+    versioned.load(ROWS)
+    versioned.publish([*ROWS[1:], thing(20)])
+    with caplog.at_level("INFO"):
+        versioned.load([*ROWS[1:], thing(20, note="later")])
+    assert "things: 1 rows added, 1 changed, 1 removed" in caplog.text
+    assert "Reloading" not in caplog.text
 
 
 def test_a_pruned_earlier_release_means_a_reload(versioned, database):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from quayline.arrow import arrow_schema
 from quayline.datasets.rppr import FILED_COLUMNS, SALES
 from quayline.datasets.rppr_changes import CHANGES, KINDS
-from quayline.parallel import map_ahead
+from quayline_check.delta import differing_rows, differs
 from quayline_check.pairing import pair_up
 
 COMPARED = pa.schema([arrow_schema(SALES).field(name) for name in ("sale_id", *FILED_COLUMNS)])
@@ -16,7 +16,7 @@ COMPARED = pa.schema([arrow_schema(SALES).field(name) for name in ("sale_id", *F
 
 def find_changes(old: pa.Table, new: pa.Table) -> pa.Table:
     """Rows of `CHANGES`: the added, the removed, then the amended, each in the order of its sales."""
-    old, new = _changed_rows(old.select(COMPARED.names), new.select(COMPARED.names))
+    old, new = differing_rows(old.select(COMPARED.names), new, SALES)
     was, became = pair_up(old, new)
     added, removed = (np.delete(np.arange(len(rows)), paired) for rows, paired in ((new, became), (old, was)))
     order = np.argsort(became)
@@ -41,34 +41,6 @@ def no_changes() -> pa.Table:
     return arrow_schema(CHANGES).empty_table()
 
 
-def _changed_rows(*versions: pa.Table) -> list[pa.Table]:
-    """An id is made from its date, so each year can be compared alone, in a fraction of the memory."""
-    years = [np.asarray(pc.year(sales["date_of_sale"]).cast(pa.int16())) for sales in versions]
-
-    def of_year(year: int) -> tuple[pa.Table, pa.Table]:
-        return _without_unchanged(
-            *(sales.filter(own == year).cast(COMPARED) for sales, own in zip(versions, years, strict=True))
-        )
-
-    present = np.flatnonzero(np.bincount(np.concatenate(years))).tolist() or [0]
-    return [pa.concat_tables(pieces) for pieces in zip(*map_ahead(of_year, present), strict=True)]
-
-
-def _without_unchanged(old: pa.Table, new: pa.Table) -> tuple[pa.Table, pa.Table]:
-    places = pc.index_in(new["sale_id"], old["sale_id"])
-    is_changed = _differs(old["sale_id"].take(places), new["sale_id"])
-    for name in FILED_COLUMNS:
-        is_changed |= _differs(old[name].take(places), new[name])
-    is_gone = np.ones(len(old), bool)
-    is_gone[np.asarray(places.fill_null(0))[~is_changed]] = False
-    return old.filter(is_gone), new.filter(is_changed)
-
-
-def _differs(old: pa.ChunkedArray, new: pa.ChunkedArray) -> NDArray[np.bool_]:
-    """Null equals null, and nothing else."""
-    return np.array(pc.coalesce(pc.not_equal(old, new), pc.xor(old.is_null(), new.is_null())), bool)
-
-
 def _take(sales: pa.Table, *places: NDArray[np.intp]) -> pa.Table:
     """A place of -1 gives a row of nulls."""
     joined = np.concatenate(places)
@@ -77,7 +49,7 @@ def _take(sales: pa.Table, *places: NDArray[np.intp]) -> pa.Table:
 
 def _changed_columns(old: pa.Table, new: pa.Table) -> pa.Array:
     """Each set of columns is a number with a bit for each, so its text is made only once."""
-    sets = sum(_differs(old[name], new[name]) * (1 << bit) for bit, name in enumerate(FILED_COLUMNS))
+    sets = sum(differs(old[name], new[name]) * (1 << bit) for bit, name in enumerate(FILED_COLUMNS))
     texts = [
         ",".join(name for bit, name in enumerate(FILED_COLUMNS) if number >> bit & 1) or "sale_id"
         for number in range(1 << len(FILED_COLUMNS))

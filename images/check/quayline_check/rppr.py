@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from quayline.contract import Result
+from quayline.datasets.rppr import SALES
 from quayline.datasets.rppr_changes import CHANGES, CHANGES_FILE
 from quayline.task import Task
 from quayline.verdict import Finding
@@ -19,10 +20,18 @@ def run(task: Task, accept: tuple[str, ...]) -> Result:
 
 def _own_checks(comparison: "Comparison", draft: Path) -> list[Finding]:
     from quayline.arrow import write_parquet
-    from quayline_check.changes import COMPARED, find_changes, no_changes
+    from quayline_check.changes import find_changes, no_changes
     from quayline_check.coverage import coverage_findings
+    from quayline_check.delta import differing_rows, write_delta
 
     [part] = comparison.candidate.parts
-    new, old = comparison.rows(part), comparison.published_rows(part, COMPARED.names)
-    write_parquet(draft / CHANGES_FILE, CHANGES, no_changes() if old is None else find_changes(old, new))
+    new, old = comparison.rows(part), comparison.published_rows(part)
+    changes = no_changes()
+    if old is not None and old.column_names == new.column_names:
+        outgoing, incoming = differing_rows(old, new, SALES)
+        write_delta(draft, SALES, outgoing, incoming)
+        changes = find_changes(outgoing, incoming)
+    elif old is not None:
+        changes = find_changes(old, new)
+    write_parquet(draft / CHANGES_FILE, CHANGES, changes)
     return coverage_findings(new, old, comparison.candidate.fetched_at.date())

@@ -14,6 +14,7 @@ from quayline.rejects import REJECTS
 from quayline.schema import Column
 from quayline.verdict import MAX_ROW_LOSS, Finding
 from quayline_check.comparison import Comparison
+from quayline_check.delta import row_keys
 from quayline_check.judge import OwnChecks
 
 
@@ -50,8 +51,7 @@ def _schema_faults(comparison: Comparison) -> Iterator[str]:
 def _repeated_keys(comparison: Comparison) -> Iterator[str]:
     for part in comparison.candidate.parts:
         key = comparison.table_of(part).key
-        columns = [comparison.rows(part)[name].cast(pa.string()) for name in key]
-        keys = pc.binary_join_element_wise(*columns, "\0") if len(key) > 1 else columns[0]
+        keys = row_keys(comparison.rows(part), comparison.table_of(part))
         if repeats := len(keys) - len(pc.unique(keys)):
             yield f"{repeats:,} rows of {part.file} repeat the {', '.join(key)} of another"
 

@@ -11,8 +11,8 @@ from psycopg import adapters, sql
 from psycopg.abc import Buffer
 from psycopg.adapt import PyFormat
 
+from quayline.parallel import map_ahead
 from quayline_load.connection import Session, listed
-from quayline_load.parquet import ahead
 
 _DUMPER = adapters.get_dumper(Decimal, PyFormat.BINARY)(Decimal)
 
@@ -23,7 +23,7 @@ def copy(session: Session, target: sql.Identifier, batches: Iterable[pa.RecordBa
     FREEZE lets a reader whose snapshot is older than the table see its rows, rather than none.
     """
     statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary, FREEZE)")
-    for names, data in ahead((batch.schema.names, encode(batch)) for batch in batches if len(batch)):
+    for names, data in map_ahead(lambda batch: (batch.schema.names, encode(batch)), filter(len, batches), 1):
         # One COPY a batch, because libpq buffers without limit what the server has not yet taken.
         with session.connection.cursor().copy(statement.format(target, listed(names))) as stream:
             stream.write(data)

@@ -60,6 +60,10 @@ class Held:
     is_intact: bool
     """Neither the table nor its declaration has changed since."""
 
+    def is_in(self, release: Manifest) -> bool:
+        """By content, since another data folder may have a release of the same name."""
+        return set(self.checksums.values()) <= {part.sha256 for part in release.parts}
+
 
 @dataclass(frozen=True)
 class Ledger:

@@ -3,8 +3,7 @@
 import logging
 
 from quayline.errors import SettingsError
-from quayline.files import read_json_if_present
-from quayline.manifest import MANIFEST, Manifest, Part
+from quayline.manifest import Manifest, Part, read_release
 from quayline.schema import Table
 from quayline.store import Store
 from quayline.verdict import MAX_ROW_LOSS
@@ -66,8 +65,8 @@ def _would_lose_rows(store: Store, held: Held, parts: list[Part], fetch: int) ->
     if not store.dataset.versioned:
         # One data folder only ever gains partitions and fetches.
         return held.fetch > fetch or not held.checksums.keys() <= {part.partition for part in parts}
-    loaded = read_json_if_present(store.releases / str(held.version) / MANIFEST, Manifest)
-    is_ours = loaded and set(held.checksums.values()) <= {part.sha256 for part in loaded.parts}
+    loaded = read_release(store, str(held.version))
+    is_ours = loaded and held.is_in(loaded)
     return not is_ours and sum(part.rows for part in parts) < held.rows * (1 - MAX_ROW_LOSS)
 
 

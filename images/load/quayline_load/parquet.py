@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,8 +13,6 @@ from quayline.errors import DataError
 from quayline.schema import Table
 
 BATCH_ROWS = 1 << 14
-
-Item = TypeVar("Item")
 
 
 def read_batches(path: Path, table: Table) -> Iterator[pa.RecordBatch]:
@@ -59,12 +55,3 @@ def total_of(paths: Iterable[Path], column: str) -> tuple[float, float]:
                     sizes.append(pc.sum(pc.abs(floats), min_count=0).as_py())
     size = sum(sizes)
     return (math.fsum(sums), size * 1e-14) if math.isfinite(size) else (0, math.inf)
-
-
-def ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Makes each item in a thread, while the caller is busy with the one before."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, items, None)
-            yield item

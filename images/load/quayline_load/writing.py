@@ -9,13 +9,12 @@ import pyarrow as pa
 
 from quayline.errors import DataError, TemporaryError
 from quayline.files import sha256
-from quayline.manifest import Part
+from quayline.manifest import Part, delta_files, read_manifest, read_release
 from quayline.store import Store
 from quayline_load.binary_copy import copy
-from quayline_load.differences import differences
 from quayline_load.ledger import Held, Ledger
 from quayline_load.merge import INCOMING, LEAVING, Merge, Written
-from quayline_load.parquet import ahead, pack_keys, read_batches, total_of, unpack_keys
+from quayline_load.parquet import pack_keys, read_batches, total_of, unpack_keys
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +39,7 @@ class Writer:
         if not held or not held.is_intact:
             return self._reload("its rows or columns have been changed since its last load")
         try:
-            return self._apply_release(held) if self.store.dataset.versioned else self._apply_parts(held)
+            return self._apply_releases(held) if self.store.dataset.versioned else self._apply_parts(held)
         except Mismatch:
             return self._reload("it does not hold what was last loaded")
 
@@ -53,19 +52,32 @@ class Writer:
         self._finish(self.parts, *self.merge.measure_all())
         return written
 
-    def _apply_release(self, held: Held) -> Written:
-        [part] = self.parts
-        earlier = self.store.releases / str(held.version) / part.file
-        if not _is_file(earlier, held.checksums.get(part.partition)):
-            return self._reload(f"this data folder lacks the release that it holds ({held.version})")
-        old, new = ahead(read_batches(earlier, self.table)), ahead(self._read(self.parts))
-        with self.merge.staging():
-            for leaving, incoming in differences(old, new, self.table):
-                copy(self.session, LEAVING, [leaving])
-                copy(self.session, INCOMING, [incoming])
-            written = self.merge.replace_some()
+    def _apply_releases(self, held: Held) -> Written:
+        deltas = self._deltas_since(held)
+        if not deltas:
+            return self._reload(
+                f"this data folder lacks the releases since the one it holds ({held.version})"
+            )
+        steps = []
+        with self.session.connection.transaction():
+            for outgoing, incoming in deltas:
+                with self.merge.staging():
+                    copy(self.session, LEAVING, unpack_keys(outgoing.read_bytes()))
+                    copy(self.session, INCOMING, read_batches(incoming, self.table))
+                    steps.append(self.merge.replace_some())
             self._finish(self.parts, *self.merge.measure_all())
-        return written
+        return Written(*map(sum, zip(*steps, strict=True)))
+
+    def _deltas_since(self, held: Held) -> list[tuple[Path, Path]]:
+        """Oldest first; none unless they lead without a gap from what the table holds."""
+        deltas: list[tuple[Path, Path]] = []
+        release = read_manifest(self.store)
+        while release and release.previous_version:
+            deltas.insert(0, delta_files(self.store.releases / release.version, self.table.name))
+            release = read_release(self.store, release.previous_version)
+            if release and release.version == held.version and held.is_in(release):
+                return deltas if all(file.exists() for delta in deltas for file in delta) else []
+        return []
 
     def _apply_parts(self, held: Held) -> Written:
         changed = [part for part in self.parts if held.checksums.get(part.partition) != part.sha256]
@@ -82,7 +94,7 @@ class Writer:
 
     def _read(self, parts: list[Part]) -> Iterator[pa.RecordBatch]:
         for part in parts:
-            if not _is_file(self._path(part), part.sha256):
+            if not self._path(part).is_file() or sha256(self._path(part)) != part.sha256:
                 raise TemporaryError(
                     f"{self._path(part)} is not the file that the manifest lists. If a publish was cut "
                     "short, run the pipeline again to complete it; otherwise restore the file from a backup."
@@ -112,7 +124,3 @@ class Writer:
 
 def _rows(parts: list[Part]) -> int:
     return sum(part.rows for part in parts)
-
-
-def _is_file(path: Path, checksum: str | None) -> bool:
-    return path.is_file() and sha256(path) == checksum
