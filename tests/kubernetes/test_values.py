@@ -16,8 +16,15 @@ def validator(real_data):
     return jsonschema.Draft7Validator(schema)
 
 
+def without_nulls(values):
+    """To Helm, null takes a key out before the values are validated."""
+    if not isinstance(values, dict):
+        return values
+    return {key: without_nulls(value) for key, value in values.items() if value is not None}
+
+
 def test_the_values_fit_the_charts_schema(validator):
-    values = yaml.safe_load((ROOT / "helm-values.yaml").read_text())
+    values = without_nulls(yaml.safe_load((ROOT / "helm-values.yaml").read_text()))
     validator.validate(values)
     assert not validator.is_valid(values | {"scheduler": {"extraVolume": []}})
 
