@@ -3,9 +3,11 @@
 # Arguments are NAME=VALUE settings to keep in .env.
 set -eu
 
-setting() { sed -n "s/^$1=//p" .env | tail -n 1 | tr -d "\r\"'"; }
+# A line that sets NAME, in any of the forms that Compose takes.
+assignment() { echo "^[^[:alnum:]#]*(export +)?$1 *= *"; }
+setting() { tr -d "\r\"'" <.env | sed -nE "s/ +(#.*)?$//; s/$(assignment "$1")//p" | tail -n 1; }
 save() {
-  others=$(grep -v "^$1=" .env || true)
+  others=$(grep -Ev "$(assignment "$1")" .env || true)
   printf '%s\n%s=%s\n' "$others" "$1" "$2" >.env
 }
 default() { [ -n "$(setting "$1")" ] || save "$1" "$2"; }

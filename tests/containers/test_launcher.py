@@ -104,6 +104,15 @@ def test_container_stopped_from_outside_is_a_retry_and_no_success(stack, waiting
     waiting.release().finish()
 
 
+def test_killed_task_fails_and_clearing_it_replaces_the_leftover(stack):
+    waiting = Waiting(stack, "probe_once")
+    pid = waiting.run.tasks()["first"]["pid"]
+    stack.compose("exec", "-T", "scheduler", "bash", "-c", f"kill -KILL {pid}")
+    waiting.run.finish("failed").clear("first")
+    assert waiting.wait_for_try(2) != waiting.container
+    waiting.release().finish()
+
+
 def test_step_outlasts_its_token_from_a_new_api_server(stack):
     stack.recreate("api-server", TOKEN_SECONDS=25)
     try:
