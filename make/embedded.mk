@@ -20,7 +20,8 @@ test: .venvs/airflow/providers
 lint: lint-airflow
 
 lint-airflow: .venvs/dev/installed .venvs/airflow/providers
-	cd airflow/dags && ../../$(DEV)/mypy --strict --python-executable ../../.venvs/airflow/bin/python . ../plugins
+	cd airflow/dags && ../../$(DEV)/mypy --strict --cache-dir ../../.mypy_cache/airflow \
+	  --python-executable ../../.venvs/airflow/bin/python . ../plugins
 	MYPYPATH=. $(DEV)/mypy --python-executable .venvs/airflow/bin/python scripts compose
 
 lock-airflow: | $(UV) ## Pin Airflow's dependencies; UPGRADE=1 moves to newer versions

@@ -31,7 +31,9 @@ class Stack(Airflow):
         self.url = f"http://127.0.0.1:{self.port}"
         for name in CHECKOUT:
             if (ROOT / name).is_dir():
-                shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+                shutil.copytree(
+                    ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", ".*_cache")
+                )
             else:
                 shutil.copy(ROOT / name, folder)
         self.configure(COMPOSE_PROJECT_NAME=self.project, **NO_SOURCES)
