@@ -93,8 +93,8 @@ SALES = Table(
         Column(
             "is_price_outlier",
             "boolean",
-            "Under a tenth of its county's median full price that year, or over 20 times it (10 times if new). "
-            "Some are real mansions.",
+            "Under a tenth of its county's median full price that year, or over 20 times it "
+            "(10 times if new). Some are real mansions.",
         ),
         Column(
             "is_market_sale",
