@@ -18,7 +18,9 @@ for database in $databases; do
   kube exec "$database-0" -- sh -c 'pg_dump --format custom --username "$POSTGRES_USER" "${POSTGRES_DB:-$POSTGRES_USER}"' \
     >"$work/$database.dump"
 done
-sh k8s/in-data.sh tar --create --gzip --exclude ./lost+found --exclude ./scratch . </dev/null >"$work/data.tar.gz"
+# Without the folder itself, which belongs to root, so that a restore does not try to set its mode.
+sh k8s/in-data.sh sh -c 'find . -mindepth 1 -maxdepth 1 ! -name lost+found ! -name scratch -print0 |
+  tar --create --gzip --null --files-from -' </dev/null >"$work/data.tar.gz"
 gzip -t "$work/data.tar.gz"
 mv "$work" "$folder"
 echo "The backup is in $folder. It holds the passwords, so keep it private."

@@ -7,7 +7,7 @@ gzip -t "$1/data.tar.gz"
 echo "Restoring to the context $CONTEXT, namespace $NAMESPACE."
 found=$(sh k8s/in-data.sh find . -maxdepth 1 -name format.json </dev/null)
 [ -z "$found" ] || fail "This installation has data. Restore into a new one: make k8s-up NAMESPACE=another"
-sh k8s/in-data.sh tar --extract --gzip --no-overwrite-dir <"$1/data.tar.gz"
+sh k8s/in-data.sh tar --extract --gzip <"$1/data.tar.gz"
 
 # Airflow must not run while its database is replaced.
 helm uninstall airflow --kube-context "$CONTEXT" --namespace "$NAMESPACE" --cascade foreground --wait
