@@ -3,6 +3,7 @@
 import importlib.util
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import click
@@ -101,6 +102,17 @@ CONFINED_SOURCE = Option(
     in_run=False,
     metavar="URL|FILE",
 )
+
+
+def output_option(what: str) -> Option:
+    """`--output` for a `process` step whose module has `convert(store, file, output, **options)`."""
+    return Option(
+        "--output",
+        f"Write just {what} to this Parquet file, and leave the data folder alone.",
+        type=click.Path(dir_okay=False, path_type=Path),
+        in_run=False,
+        metavar="FILE.parquet",
+    )
 
 
 def check_step(module: str, *own_checks: str) -> Step:

@@ -1,12 +1,11 @@
 """Site events: how many different pages each user sees, and how long each visit is."""
 
 from datetime import timedelta
-from pathlib import Path
 
 import click
 
 from quayline.datasets.periods import END, START
-from quayline.pipeline import CONFINED_SOURCE, Dataset, Option, Step, check_step, load_step
+from quayline.pipeline import CONFINED_SOURCE, Dataset, Option, Step, check_step, load_step, output_option
 from quayline.schema import Column, Table
 
 VISIT_TIMEOUT = timedelta(minutes=30)
@@ -107,13 +106,7 @@ PROCESS_OPTIONS = (
         lasting=True,
         many=True,
     ),
-    Option(
-        "--output",
-        "Write just daily_users of the log INPUT to this Parquet file, and leave the data folder alone.",
-        type=click.Path(dir_okay=False, path_type=Path),
-        in_run=False,
-        metavar="FILE.parquet",
-    ),
+    output_option("daily_users of the log INPUT"),
 )
 
 DATASET = Dataset(

@@ -1,11 +1,10 @@
 """Job postings from the Arbeitnow job board."""
 
 from datetime import timedelta
-from pathlib import Path
 
 import click
 
-from quayline.pipeline import Credit, Dataset, Option, Step, check_step, load_step
+from quayline.pipeline import Credit, Dataset, Option, Step, check_step, load_step, output_option
 from quayline.schema import Column, Table
 
 DISCIPLINES = ("data", "mobile", "backend", "frontend", "devops", "other")
@@ -89,13 +88,7 @@ FETCH_OPTIONS = (
     ),
 )
 
-OUTPUT = Option(
-    "--output",
-    "Write just the postings of the saved page INPUT to this Parquet file, and leave the data folder alone.",
-    type=click.Path(dir_okay=False, path_type=Path),
-    in_run=False,
-    metavar="FILE.parquet",
-)
+OUTPUT = output_option("the postings of the saved page INPUT")
 
 DATASET = Dataset(
     "jobs",

@@ -1,12 +1,20 @@
 """Ireland's Residential Property Price Register."""
 
 from datetime import date, timedelta
-from pathlib import Path
 
 import click
 
 from quayline.datasets.rppr_places import COUNTIES, DUBLIN_DISTRICTS, ROUTING_KEYS
-from quayline.pipeline import CONFINED_SOURCE, Credit, Dataset, Option, Step, check_step, load_step
+from quayline.pipeline import (
+    CONFINED_SOURCE,
+    Credit,
+    Dataset,
+    Option,
+    Step,
+    check_step,
+    load_step,
+    output_option,
+)
 from quayline.schema import Column, Table
 
 SITE = "https://www.propertypriceregister.ie"
@@ -172,13 +180,7 @@ FETCH_OPTIONS = (
     ),
 )
 
-OUTPUT = Option(
-    "--output",
-    "Write just this Parquet file, and leave the data folder alone.",
-    type=click.Path(dir_okay=False, path_type=Path),
-    in_run=False,
-    metavar="FILE.parquet",
-)
+OUTPUT = output_option("the sales of the file INPUT")
 
 DATASET = Dataset(
     "rppr",

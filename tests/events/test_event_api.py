@@ -189,6 +189,15 @@ def test_a_missed_day_that_is_refused_alerts_and_holds_up_no_other(site, url, da
     assert f"{D3} is still missing" in site.fetched.alert
 
 
+def test_an_outage_on_the_first_day_is_filled_later(site, url, days):
+    served, days[D1] = days[D1], reply(status=503)
+    with pytest.raises(TemporaryError):
+        site.run(url, D1, fill_gaps=True)
+    days[D1] = served
+    site.run(url, D3, fill_gaps=True)
+    assert site.events_by_day() == {D1: 1, D2: 2, D3: 3}
+
+
 def test_an_api_that_falls_silent_alerts_once(site, url, days):
     alerts = []
     for day in WEEK:

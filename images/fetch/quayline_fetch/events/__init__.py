@@ -32,7 +32,7 @@ def run(
         from quayline_fetch.events import api
 
         asked = days.asked(start, end, today=datetime.now(UTC).date())
-        return api.fetch(task, location, asked, days.missed(task.store, asked[0]) if fill_gaps else [])
+        return api.fetch(task, location, asked, days.missed(task, asked[0]) if fill_gaps else [])
     if start or end:
         log.info(
             "Logs are read whole, whatever --start and --end say: each day in them is brought up to date"

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from quayline.datasets.events import DAILY_USERS, day_of
 from quayline.errors import TemporaryError
+from quayline.files import read_json
 from quayline.manifest import read_manifest, read_settled
 from quayline.raw import RawFile, fetch_numbers, read_fetch
 from quayline.store import Store
+from quayline.task import Task
 
 DAY = timedelta(days=1)
 GAP_HORIZON = timedelta(days=366)
@@ -37,11 +39,14 @@ def asked(start: date | None, end: date | None, today: date) -> list[date]:
     return _between(start, min(end or today, today))
 
 
-def missed(store: Store, before: date) -> list[date]:
+def missed(task: Task, before: date) -> list[date]:
     """The earlier days that are not published, were lately empty, or failed on their way; newest first."""
-    users = published_users(store)
-    unsettled = unsettled_days(store)
-    first = max(min([*users, *unsettled], default=before), before - GAP_HORIZON)
+    users = published_users(task.store)
+    unsettled = unsettled_days(task.store)
+    # Noted before the API is asked, since an outage on the very first day leaves no other trace.
+    marker = task.store.state / "first_day.json"
+    began = read_json(marker if marker.exists() else task.save(before, marker), date)
+    first = max(min(began, *users, *unsettled, before), before - GAP_HORIZON)
     return [
         day
         for day in reversed(_between(first, before))
