@@ -43,8 +43,6 @@ def read_register(path: Path, name: str, years: Mapping[int, tuple[Path, str]] |
             raise DataError(f"{year_name} has {strays:,} sales that are not of {year}. Fetch the full file.")
         rows = pa.concat_tables([rows.filter(years_of(rows) != year), files[-1].rows])
 
-    # The threads that build the table cannot reuse what the reading threads have freed.
-    pa.default_memory_pool().release_unused()
     rejects = [reject for file in files for reject in file.rejects]
     surprises = [surprise for file in files for surprise in file.surprises]
     for surprise in surprises:
