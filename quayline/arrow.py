@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -51,6 +52,11 @@ def read_parquet(path: Path, table: Table, columns: list[str] | None = None) -> 
         present = [name for name in listed if name in file.schema_arrow.names]
     with pq.ParquetFile(path, read_dictionary=present) as file:
         return file.read(columns)
+
+
+def distinct(values: pa.ChunkedArray) -> set[Any]:
+    """Less null. Chunk by chunk, since each may have a dictionary of its own."""
+    return {value for chunk in values.chunks for value in chunk.unique().to_pylist()} - {None}
 
 
 def write_parquet(path: Path, table: Table, rows: pa.Table | Iterable[pa.Table]) -> None:

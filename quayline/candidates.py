@@ -11,7 +11,7 @@ import msgspec
 
 from quayline.contract import Result
 from quayline.files import commit, fingerprint, read_json, write_json
-from quayline.manifest import Part, read_manifest, read_settled
+from quayline.manifest import Part, read_manifest, read_settled, settled_fetch
 from quayline.raw import Fetch, fetch_numbers, read_fetch
 from quayline.rejects import REJECTS, write_rejects
 from quayline.task import Task
@@ -73,7 +73,7 @@ def stage_increment(
     It gets every fetch up to this one that is not yet published, oldest first, so none is lost when a
     run fails or runs overlap. With new code or options it gets them all.
     """
-    since = 0 if needs_rebuild(task) else _settled_fetch(task)
+    since = 0 if needs_rebuild(task) else settled_fetch(task.store)
     numbers = [number for number in fetch_numbers(task.store) if since < number <= fetch.number]
 
     def build_pending(draft: Path) -> tuple[list[Part], Tally]:
@@ -89,11 +89,6 @@ def needs_rebuild(task: Task) -> bool:
     if not settled or settled.recipes.get(task.step.name) != task.recipe:
         return True
     return settled.version is not None and read_manifest(task.store) is None
-
-
-def _settled_fetch(task: Task) -> int:
-    settled = read_settled(task.store)
-    return settled.fetch if settled else 0
 
 
 def stage_refinement(task: Task, build: Callable[[Staged, Path], list[Part]]) -> Result:

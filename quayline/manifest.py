@@ -85,6 +85,12 @@ def read_settled(store: Store) -> Settled | None:
     return read_json_if_present(settled_path(store), Settled)
 
 
+def settled_fetch(store: Store) -> int:
+    """Every fetch after this one is still to be published."""
+    settled = read_settled(store)
+    return settled.fetch if settled else 0
+
+
 def published_fetch(store: Store) -> int:
     """The number of the last fetch that `publish` saw through, or 0."""
     return max((mark.fetch for mark in (read_manifest(store), read_settled(store)) if mark), default=0)

@@ -36,11 +36,11 @@ class Comparison:
         """The candidate's rows in this part. Columns with listed values are dictionaries."""
         return self._read(self.folder / part.file, self.table_of(part))
 
-    def published_rows(self, part: Part, columns: list[str] | None = None) -> pa.Table | None:
+    def published_rows(self, part: Part) -> pa.Table | None:
         """The rows that this part would replace."""
         if part.file not in self._base_parts:
             return None
-        return read_parquet(self._base_folder / part.file, self.table_of(part), columns)
+        return read_parquet(self._base_folder / part.file, self.table_of(part))
 
     def is_unchanged(self) -> bool:
         """Whether the values are those published, as they can be in other bytes from another library."""

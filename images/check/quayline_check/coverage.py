@@ -1,16 +1,15 @@
 """Whether the register still covers the counties and months that it did."""
 
 from datetime import date, timedelta
-from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from quayline.arrow import distinct
 from quayline.verdict import Finding
 
 
 def coverage_findings(new: pa.Table, old: pa.Table | None, fetched_on: date) -> list[Finding]:
-    days = _distinct(new, "date_of_sale")
+    days = distinct(new["date_of_sale"])
     newest = max(days, default=date.min)
     # A day's grace, since the fetch is dated in UTC.
     is_ahead = newest > fetched_on + timedelta(days=1)
@@ -19,19 +18,15 @@ def coverage_findings(new: pa.Table, old: pa.Table | None, fetched_on: date) -> 
     if old is None:
         return findings
 
-    old_days = _distinct(old, "date_of_sale")
+    old_days = distinct(old["date_of_sale"])
     was_newest = max(old_days)
     moved_back = [f"it moved back from {was_newest} to {newest}"] if newest < was_newest else []
     return [
         *findings,
-        _none_gone("counties", _distinct(old, "county"), _distinct(new, "county")),
+        _none_gone("counties", distinct(old["county"]), distinct(new["county"])),
         _none_gone("months", {f"{day:%Y-%m}" for day in old_days}, {f"{day:%Y-%m}" for day in days}),
         Finding.of("newest_sale", moved_back, f"from {was_newest} to {newest}"),
     ]
-
-
-def _distinct(sales: pa.Table, column: str) -> set[Any]:
-    return {value for chunk in sales[column].chunks for value in pc.unique(chunk).to_pylist()} - {None}
 
 
 def _none_gone(check: str, old: set[str], new: set[str]) -> Finding:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from quayline.arrow import arrow_schema
+from quayline.arrow import arrow_schema, distinct
 from quayline.files import sha256
 from quayline.rejects import REJECTS
 from quayline.schema import Column
@@ -75,10 +75,8 @@ def _nulls(comparison: Comparison) -> list[str]:
 def _out_of_range(comparison: Comparison) -> list[str]:
     faults = []
     for name, column, values in _columns(comparison):
-        if column.values:
-            used = {value for chunk in values.chunks for value in chunk.unique().to_pylist()}
-            if unknown := used - {*column.values, None}:
-                faults.append(f"{name} holds {sorted(unknown)[:5]}, which its list does not")
+        if column.values and (unknown := distinct(values) - set(column.values)):
+            faults.append(f"{name} holds {sorted(unknown)[:5]}, which its list does not")
         for limit, beyond, side in ((column.minimum, pc.less, "under"), (column.maximum, pc.greater, "over")):
             if limit is not None and len(outside := values.filter(beyond(values, limit))):
                 faults.append(f"{name} is {side} {limit} in {len(outside):,} rows, such as {outside[0]}")

@@ -26,12 +26,12 @@ def _path(task: Task, url: str) -> Path:
     return task.store.state / "answers" / f"{fingerprint(url)}.json"
 
 
-def recall(task: Task, url: str, covers: dict[str, Any] | None = None) -> Answer | None:
+def recall(task: Task, url: str, covers: dict[str, Any]) -> Answer | None:
     """`covers` is what the file is wanted for this time."""
     answer = read_json_if_present(_path(task, url), Answer)
     if not answer or not answer.file.path(task.store).exists():
         return None
-    return answer if covers is None else replace(answer, file=replace(answer.file, covers=covers))
+    return replace(answer, file=replace(answer.file, covers=covers))
 
 
 def remember(task: Task, url: str, file: RawFile, conditions: dict[str, str]) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from quayline.datasets.events import DAILY_USERS, day_of
 from quayline.errors import TemporaryError
 from quayline.files import read_json
-from quayline.manifest import read_manifest, read_settled
+from quayline.manifest import read_manifest, settled_fetch
 from quayline.raw import RawFile, fetch_numbers, read_fetch
 from quayline.store import Store
 from quayline.task import Task
@@ -56,10 +56,10 @@ def missed(task: Task, before: date) -> list[date]:
 
 def unsettled_days(store: Store) -> dict[date, Unsettled]:
     """The days with a reply that is not published."""
-    settled = read_settled(store)
+    settled = settled_fetch(store)
     days: dict[date, Unsettled] = {}
     for number in fetch_numbers(store):
-        if not settled or number > settled.fetch:
+        if number > settled:
             for file in read_fetch(store, number).files:
                 if "day" in file.covers:
                     day = date.fromisoformat(file.covers["day"])
