@@ -78,10 +78,19 @@ def test_pods_that_share_a_read_write_once_claim_must_share_a_node(cluster):
         )
 
 
-@pytest.mark.parametrize("how", [(), ("--force", "--grace-period=0")], ids=["gracefully", "by force"])
-def test_a_deleted_pod_is_no_success(cluster, how):
+def test_a_deleted_pod_is_no_success(cluster):
     run, pod = start_held(cluster)
-    cluster.kubectl("delete", "pod", pod["metadata"]["name"], "--wait=false", *how)
+    cluster.kubectl("delete", "pod", pod["metadata"]["name"], "--wait=false")
+
+    assert run.finish("failed").states() == STOPPED
+    assert "was deleted before its step ended" in run.log("first")
+
+
+def test_a_pod_that_vanishes_with_no_grace_is_no_success(cluster):
+    # It waits for a node, since forcing out a running pod can crash a kubelet: kubernetes/kubernetes#137993.
+    run = cluster.trigger("pod", settings={"QUAYLINE_K8S_NODE_SELECTOR": "pool=absent"})
+    [pod] = wait_for(cluster.step_pods, "the step's pod")
+    cluster.kubectl("delete", "pod", pod["metadata"]["name"], "--force", "--grace-period=0")
 
     assert run.finish("failed").states() == STOPPED
     assert "was deleted before its step ended" in run.log("first")
