@@ -75,6 +75,7 @@ def write_parquet(path: Path, table: Table, rows: pa.Table | Iterable[pa.Table])
         use_dictionary=repetitive,
         write_statistics=repetitive,
         write_batch_size=8192,
+        max_rows_per_page=ROW_GROUP_ROWS,
         store_schema=False,
     ) as writer:
         for piece in chain([first], pieces):

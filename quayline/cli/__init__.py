@@ -13,6 +13,7 @@ import click
 from quayline import __version__
 from quayline.cli import commands
 from quayline.cli.steps import step_groups
+from quayline.cli.tuning import tune_process
 from quayline.contract import Result, end_on_signals, redact, report
 from quayline.errors import SettingsError, StepError, UsageError, explain
 
@@ -37,8 +38,7 @@ def build_cli() -> click.Group:
 
 def main() -> None:
     os.umask(0o022)
-    # No step multiplies matrices large enough to repay starting a pool of threads for it.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_process()
     handler = logging.StreamHandler()
     handler.setFormatter(RedactingFormatter())
     # urllib3's warnings repeat URLs, which may hold credentials.

@@ -9,9 +9,13 @@ from hypothesis import strategies as st
 from quayline.errors import DataError
 from quayline_process.register.dates import parse_date
 from quayline_process.register.places import tidy_address, tidy_addresses
-from quayline_process.register.prices import parse_prices
+from quayline_process.register.prices import parse_prices as parse_price_column
 
 DATE_FORMS = ["%d/%m/%Y", "%d.%m.%Y", "%d/%m/%y", "%Y-%m-%d", "%Y-%m-%dT00:00:00", "%d %B %Y", "%b %d, %Y"]
+
+
+def parse_prices(texts, name):
+    return [None if cents < 0 else cents for cents in parse_price_column(pa.array(texts), name).tolist()]
 
 
 @given(st.dates(date(2000, 1, 1), date(2099, 12, 31)), st.sampled_from(DATE_FORMS))

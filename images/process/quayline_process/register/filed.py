@@ -1,6 +1,7 @@
 """Turns a register file's cells into typed values, and sets aside the rows that have none."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from quayline.arrow import distinct
 from quayline.errors import DataError
 from quayline.parallel import map_ahead
 from quayline.rejects import Reject
@@ -48,12 +50,12 @@ def read_filed(path: Path, name: str) -> Filed:
     file = RegisterFile.open(path, name)
     reasons: dict[int, str] = {}
     cells = pa.Table.from_batches(map_ahead(_tidy, file.batches(reasons), threads=1))
-    repetitive = {
-        field: cells[field].combine_chunks()
-        for field in file.header.fields
-        if field not in ("address", "eircode")
-    }
-    values = {field: _parse(file, field, texts) for field, texts in repetitive.items() if field in TITLES}
+    repetitive = [field for field in file.header.fields if field not in ("address", "eircode")]
+    known = [field for field in repetitive if field in TITLES]
+    with ThreadPoolExecutor(2) as pool:
+        garbling = pool.submit(garbling_surprises, cells["address"], name)
+        parsing = {field: pool.submit(_parse, file, field, cells[field]) for field in known}
+    values = {field: parsed.result() for field, parsed in parsing.items()}
 
     lengths = {
         field: np.asarray(pc.binary_length(cells[field]).fill_null(0)) for field in ("address", "eircode")
@@ -77,7 +79,7 @@ def read_filed(path: Path, name: str) -> Filed:
 
     values.setdefault("postal_code", np.full(len(cells), BLANK, np.int8))
     rows = pa.table({field: cells[field] if field in lengths else values[field] for field in TITLES})
-    surprises = _surprises(file, repetitive, values, is_bad) + garbling_surprises(cells["address"], name)
+    surprises = _surprises(file, cells.select(repetitive), values, is_bad) + garbling.result()
     return Filed(
         rows.filter(~is_bad) if is_bad.any() else rows,
         file.rejects(reasons),
@@ -100,19 +102,19 @@ def _tidy(batch: pa.RecordBatch) -> pa.RecordBatch:
     return tidied.filter(pc.not_equal(pc.utf8_trim_whitespace(pc.binary_join_element_wise(*texts, "")), ""))
 
 
-def _parse(file: RegisterFile, field: str, cells: pa.DictionaryArray) -> NDArray[np.integer]:
+def _parse(file: RegisterFile, field: str, column: pa.ChunkedArray) -> NDArray[np.integer]:
     """Each distinct text is read once."""
-    texts: Sequence[str] = cells.dictionary.to_pylist()
+    cells = column.combine_chunks()
     numbers: NDArray[np.integer]
-    if field == "date":
+    if field == "price":
+        numbers = parse_prices(cells.dictionary, file.name)
+    elif field == "date":
+        texts = cells.dictionary.to_pylist()
         demand_day_first(texts, file.header.title_of(field), file.name)
         days = (parse_date(text) for text in texts)
         numbers = np.array([day.toordinal() - _EPOCH if day else UNKNOWN for day in days], np.int32)
-    elif field == "price":
-        prices = parse_prices(texts, file.name)
-        numbers = np.array([UNKNOWN if cents is None else cents for cents in prices], np.int64)
     else:
-        numbers = np.array([_CATEGORIES[field](text) for text in texts], np.int8)
+        numbers = np.array([_CATEGORIES[field](text) for text in cells.dictionary.to_pylist()], np.int8)
     return numbers.take(np.asarray(cells.indices, np.int32))
 
 
@@ -133,17 +135,17 @@ def _reason(file: RegisterFile, row: dict[str, str], unread: list[str]) -> str |
 
 def _surprises(
     file: RegisterFile,
-    repetitive: dict[str, pa.DictionaryArray],
+    repetitive: pa.Table,
     values: dict[str, NDArray[np.integer]],
     is_bad: NDArray[np.bool_],
 ) -> list[str]:
     surprises = []
-    for field, cells in repetitive.items():
+    for field, cells in zip(repetitive.column_names, repetitive.columns, strict=True):
         title = file.header.title_of(field)
-        if field not in TITLES and (title or any(text.strip() for text in cells.dictionary.to_pylist())):
+        if field not in TITLES and (title or any(text.strip() for text in distinct(cells))):
             surprises.append(f"column {int(field) + 1}, {title!r}, is unknown and was left out")
         elif field in _OPTIONAL and (unknown := (values[field] == UNKNOWN) & ~is_bad).any():
-            texts = [text[:100] for text in cells.filter(unknown).unique().to_pylist()[:5]]
+            texts = [text[:100] for text in cells.filter(unknown).cast(pa.string()).unique().to_pylist()[:5]]
             surprises.append(
                 f"{title} is not understood in {unknown.sum():,} rows, and was left empty: {texts}"
             )

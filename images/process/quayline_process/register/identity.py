@@ -39,8 +39,8 @@ def identify(rows: pa.RecordBatch, capitals: pa.StringArray) -> Identities:
     cents. Rows that share all four are numbered in the order of their other fields."""
     day, county, cents = (np.asarray(rows[field]).astype(np.uint64) for field in ("date", "county", "price"))
     seeds = day << np.uint64(45) | county << np.uint64(40) | cents
-    texts = capitals.cast(pa.binary()).to_numpy(zero_copy_only=False).tolist()
-    hashes = np.fromiter(map(xxh3_64_intdigest, texts, seeds.tolist()), np.uint64, len(rows))
+    texts = capitals.cast(pa.binary()).to_pylist()
+    hashes = np.fromiter(map(xxh3_64_intdigest, texts, seeds.data), np.uint64, len(rows))
 
     deals = np.unique(seeds, return_inverse=True)[1].astype(np.uint64)
     ranks = deals << np.uint64(32) | hashes >> np.uint64(32)

@@ -1,63 +1,50 @@
 """Prices in whole cents, as the site writes them and as spreadsheets rewrite them."""
 
-import re
-from collections.abc import Sequence
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from quayline.errors import DataError
+from quayline_process.register.categories import UNKNOWN
 
 MAX_CENTS = 10**12
 
 # A euro sign, or what a wrong encoding makes of one; never another currency or a minus sign.
-_EURO = r"(?:[^\x00-\x7f£¥\u2010-\u2015\u2212\d]|[?\s]|EUROS?|EUR)*"
-_GAP = r"[ '\xa0\u202f\u2019]"
+_EURO = r"(?:[^\x00-\x7f£¥\x{2010}-\x{2015}\x{2212}\p{Nd}]|[?\t-\r\x1c- ]|EUROS?|EUR)*"
+_GAP = r"[ '\xa0\x{202f}\x{2019}]"
+_THREE_DECIMALS = r"(?:^|[^\d,])(?P<price>[1-9]\d{0,2}\.\d{3})(?:\D|$)"
 
 
-def _form(group_mark: str, decimal_mark: str) -> re.Pattern[str]:
-    whole = rf"[1-9][0-9]{{0,2}}(?:(?:[{group_mark}]|{_GAP})[0-9]{{3}}){{1,3}}|[0-9]{{1,12}}"
-    return re.compile(rf"{_EURO}({whole})(?:[{decimal_mark}]([0-9]{{1,20}}))?{_EURO}", re.I)
-
-
-_DECIMAL_POINT = _form(",", ".")
-_DECIMAL_COMMA = _form(".", ",")
-_NOT_DIGIT = re.compile(r"\D")
-
-
-def _cents(text: str, form: re.Pattern[str]) -> int | None:
-    if not (found := form.fullmatch(text)):
-        return None
-    whole, fraction = found.groups("00")
-    cents = int(fraction.ljust(2, "0")) if len(fraction) <= 2 else _denoised(fraction)
-    if cents is None:
-        return None
-    total = int(_NOT_DIGIT.sub("", whole)) * 100 + cents
-    return total if total < MAX_CENTS else None
-
-
-def _denoised(fraction: str) -> int | None:
-    """A program that held the price as a float may have added noise, but never part of a cent."""
-    cents = float(f"0.{fraction}") * 100
-    return round(cents) if abs(cents - round(cents)) < 0.001 else None
-
-
-def parse_prices(texts: Sequence[str], name: str) -> list[int | None]:
+def parse_prices(texts: pa.StringArray, name: str) -> NDArray[np.int64]:
     """The cents of each of a file's distinct prices. `343.000` means what the others show it to mean."""
-    with_point = [_cents(text, _DECIMAL_POINT) for text in texts]
-    three_decimals = re.compile(r"(?<![0-9,])[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9])")
-    doubtful = three_decimals.search("\n".join(texts))
-    if None not in with_point and not doubtful:
-        return with_point
+    point = _cents(texts, group_mark=",", decimal_mark=".")
+    doubtful = texts.filter(pc.match_substring_regex(texts, _THREE_DECIMALS))
+    if UNKNOWN not in point and not len(doubtful):
+        return point
 
-    with_comma = [_cents(text, _DECIMAL_COMMA) for text in texts]
-    readings = list(zip(texts, with_point, with_comma, strict=True))
-    only_point = sum(comma is None and point is not None for _, point, comma in readings)
-    only_comma = sum(point is None and comma is not None and "," in text for text, point, comma in readings)
-    only_comma += sum(text.count(".") > 1 and comma is not None for text, _, comma in readings)
-    if only_comma > only_point:
-        # `343,000` among decimal commas is more likely a stray than €343, so its row is rejected.
-        return [None if point and comma and point > comma else comma for _, point, comma in readings]
-    if doubtful and not only_point:
+    comma = _cents(texts, group_mark=".", decimal_mark=",")
+    commas, dots = (np.asarray(pc.count_substring(texts, mark)) for mark in ",.")
+    only_point = np.count_nonzero((point >= 0) & (comma < 0))
+    only_comma = np.count_nonzero((comma >= 0) & (point < 0) & (commas > 0))
+    only_comma += np.count_nonzero((comma >= 0) & (dots > 1))
+    if len(doubtful) and not only_point and not only_comma:
+        price = pc.extract_regex(doubtful[0], _THREE_DECIMALS)["price"]
         raise DataError(
-            f"{name} does not show whether the dot in the price {doubtful[0]} marks thousands or decimals. "
+            f"{name} does not show whether the dot in the price {price} marks thousands or decimals. "
             "Save prices with two decimals, or with no thousands separator."
         )
-    return [None if point and comma and comma > point else point for _, point, comma in readings]
+    usual, other = (comma, point) if only_comma > only_point else (point, comma)
+    # `343,000` among decimal commas is more likely a stray than €343, so its row is rejected.
+    return np.where((usual > 0) & (other > usual), UNKNOWN, usual)
+
+
+def _cents(texts: pa.StringArray, group_mark: str, decimal_mark: str) -> NDArray[np.int64]:
+    whole = rf"[1-9]\d{{0,2}}(?:(?:[{group_mark}]|{_GAP})\d{{3}}){{1,3}}|\d{{1,12}}"
+    form = rf"(?i)^{_EURO}(?:{whole})(?:[{decimal_mark}]\d{{1,20}})?{_EURO}$"
+    prices = pc.if_else(pc.match_substring_regex(texts, form), texts, None)
+    numbers = pc.replace_substring_regex(prices, rf"[^\d{decimal_mark}]+", "")
+    exact = np.asarray(pc.replace_substring(numbers, ",", ".").cast(pa.float64())) * 100
+    cents = np.rint(exact)
+    # A program that held the price as a float may have added noise, but never part of a cent.
+    return np.where((np.abs(exact - cents) < 0.001) & (cents < MAX_CENTS), cents, UNKNOWN).astype(np.int64)
