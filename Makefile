@@ -9,7 +9,7 @@ DEV := .venvs/dev/bin
 .PHONY: help test lint lock
 
 help: ## List these commands
-	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | awk -F'|' '{printf "  make %-12s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | awk -F'|' '{printf "  make %-17s %s\n", $$1, $$2}'
 
 include $(sort $(wildcard make/*.mk))
 

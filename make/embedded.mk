@@ -3,7 +3,7 @@ EMBEDDED := PYTHONPATH=. QUAYLINE_PROGRAM=.venvs/steps/bin/quayline .venvs/airfl
 
 .PHONY: run demo lock-airflow lint-airflow
 
-run: .venvs/airflow/installed .venvs/steps/installed ## Run the register's DAG without Docker; SOURCE= takes a file or URL
+run: .venvs/airflow/installed .venvs/steps/installed ## Run the register's DAG without Docker; SOURCE= takes a file or URL, ACCEPT= checks
 	@$(EMBEDDED) run
 
 demo: .venvs/airflow/installed .venvs/steps/installed ## Run all four DAGs on generated data, into demo-data/

@@ -9,7 +9,7 @@ K8S = NAMESPACE='$(NAMESPACE)' OVERLAY='$(OVERLAY)'
 k8s-up: ## Install or upgrade on kubectl's current context; REGISTRY=, TAG=, NAMESPACE=
 	@$(K8S) REGISTRY='$(REGISTRY)' sh k8s/up.sh $(patsubst %,$(IMAGE_PREFIX)/%:$(TAG),airflow $(STEPS))
 
-k8s-download: ## Copy the published files out of the cluster, to INTO=
+k8s-download: ## Copy the published files out of the cluster, to INTO= (dist/published)
 	@$(K8S) sh k8s/download.sh '$(INTO)'
 
 # These use the cluster that QUAYLINE_TEST_KUBECONFIG names, or else start the lab's.

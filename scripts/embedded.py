@@ -1,10 +1,15 @@
 """`make run` and `make demo`: DAGs in a real Airflow on SQLite, with each step as a subprocess."""
 
 import atexit
+import json
 import logging
 import os
+import re
 import sys
 from pathlib import Path
+
+from quayline.contract import secret
+from quayline.errors import SettingsError
 
 DAGS_FOLDER = Path(__file__).resolve().parent.parent / "airflow/dags"
 REGISTER = "rppr_data_pipeline"
@@ -20,10 +25,17 @@ LOGGING = {
 def run() -> None:
     if source := os.environ.get("SOURCE"):
         os.environ["QUAYLINE_RPPR_SOURCE"] = os.path.expanduser(source)  # noqa: PTH111 (may be a URL)
-    if not run_dags(Path("data"), REGISTER):
+    try:
+        # A task takes its secret from a connection only, so the command line's variable becomes one.
+        if url := secret("QUAYLINE_DATABASE_URL"):
+            os.environ.setdefault("AIRFLOW_CONN_POSTGRES_DEFAULT", url)
+    except SettingsError as error:
+        sys.exit(str(error))
+    accept = re.findall(r"[a-z0-9_]+", os.environ.get("ACCEPT", "").lower())
+    if not run_dags(Path("data"), REGISTER, conf={"accept": accept}):
         sys.exit(
-            "\nThe run failed, for the reason above. If the register's site is out of reach, use a copy with "
-            "`make run SOURCE=file-or-URL`, or generated data with `make demo`."
+            "\nThe run failed, for the reason above. `make run SOURCE=file-or-URL` reads another copy of the "
+            "register, `ACCEPT=name,name` lets those checks fail, and `make demo` needs no source."
         )
     print_results(Path("data"))
 
@@ -47,7 +59,7 @@ def forget(*prefixes: str) -> None:
         del os.environ[name]
 
 
-def run_dags(data: Path, *dag_ids: str) -> bool:
+def run_dags(data: Path, *dag_ids: str, conf: dict[str, list[str]] | None = None) -> bool:
     # The settings of another Airflow on this machine must not lead this one to its database.
     forget("AIRFLOW__", "AIRFLOW_CONFIG")
     os.environ.update(
@@ -65,7 +77,8 @@ def run_dags(data: Path, *dag_ids: str) -> bool:
 
     # As it exits, Airflow logs a harmless traceback about closing its SQLite connection.
     atexit.register(logging.disable)
-    for command in [["db", "migrate"], *(["dags", "test", dag_id] for dag_id in dag_ids)]:
+    runs = (["dags", "test", dag_id, "--conf", json.dumps(conf or {})] for dag_id in dag_ids)
+    for command in [["db", "migrate"], *runs]:
         arguments = get_parser().parse_args(command)
         try:
             arguments.func(arguments)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from quayline.datasets import all_datasets
+from quayline.demo.sources.rppr import as_csv, generate
 from tests.support.cli import NOWHERE
 from tests.support.published import published_sales, register_zip, sales_of_quayline_run
 from tests.support.stack import ROOT
@@ -33,6 +34,15 @@ def test_run_gives_the_table_of_quayline_run(make, tmp_path):
     assert published_sales(tmp_path / "data").equals(sales_of_quayline_run(source, tmp_path / "expected"))
 
 
+def test_run_takes_checks_to_accept_and_the_command_lines_warehouse(make, quayline, database, tmp_path):
+    source, rows = tmp_path / "register.csv", generate(200)
+    source.write_bytes(as_csv(rows))
+    quayline("run", "rppr", "--source", source, "--data-dir", tmp_path / "data")
+    source.write_bytes(as_csv(rows[:150]))
+    make("run", SOURCE=source, ACCEPT="row_count, months,counties,newest_sale", **database.env)
+    assert database.value("select count(*) from sales") == 150
+
+
 def test_unreachable_site_fails_at_once_and_points_to_the_alternatives(make, tmp_path):
     output = make("run", SOURCE=f"{NOWHERE}/PPR-ALL.zip", expect=1)
     assert "make run SOURCE=" in output.splitlines()[-1]
@@ -41,7 +51,8 @@ def test_unreachable_site_fails_at_once_and_points_to_the_alternatives(make, tmp
 
 
 def test_demo_runs_every_pipeline_and_touches_no_real_data(make, tmp_path):
-    output = make("demo", AIRFLOW_CONN_POSTGRES_DEFAULT="postgres://me@127.0.0.1:9/real")
+    real = "postgres://me@127.0.0.1:9/real"
+    output = make("demo", AIRFLOW_CONN_POSTGRES_DEFAULT=real, QUAYLINE_DATABASE_URL=real)
     assert output.count("nothing is loaded") == len(all_datasets())
     assert published_sales(tmp_path / "demo-data").num_rows
     for dataset in all_datasets().keys() - {"rppr"}:
