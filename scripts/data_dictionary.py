@@ -1,16 +1,19 @@
 """Prints docs/data-dictionary.md, from the tables' declarations. `make docs` runs it."""
 
+import textwrap
 from collections.abc import Iterator
 from datetime import date
 
 from quayline.datasets import all_datasets
 from quayline.datasets.rppr_changes import CHANGES
+from quayline.manifest import part_file
 from quayline.pipeline import Dataset
 from quayline.schema import Column, Table
 
 MOST_VALUES_LISTED = 12
 # Tables that are published beside a dataset's own, and not loaded into PostgreSQL.
 FURTHER_TABLES = {"rppr": (CHANGES,)}
+UNPARTITIONED = {"fct_tag_popularity"}
 
 INTRODUCTION = """\
 # Data dictionary
@@ -23,22 +26,29 @@ A column holds no nulls unless its type says so.
 """
 
 
+def paragraph(text: str) -> str:
+    return textwrap.fill(text, 120, break_long_words=False, break_on_hyphens=False) + "\n"
+
+
 def dataset_lines(dataset: Dataset) -> Iterator[str]:
     yield f"## `{dataset.name}`: {dataset.title}\n"
     if dataset.credit:
-        yield f"Source: [{dataset.credit.publisher}]({dataset.credit.url}). {dataset.credit.terms}\n"
+        yield paragraph(f"Source: [{dataset.credit.publisher}]({dataset.credit.url}). {dataset.credit.terms}")
     for table in (*dataset.tables, *FURTHER_TABLES.get(dataset.name, ())):
         yield from table_lines(dataset, table)
 
 
+def place(dataset: Dataset, table: Table) -> str:
+    file = part_file(table.name, "")
+    if dataset.versioned:
+        return f"releases/{dataset.name}/<version>/{file}"
+    return f"processed/{dataset.name}/{file if table.name in UNPARTITIONED else table.name + '/'}"
+
+
 def table_lines(dataset: Dataset, table: Table) -> Iterator[str]:
-    place = (
-        f"releases/{dataset.name}/<version>/{table.name}.parquet"
-        if dataset.versioned
-        else f"processed/{dataset.name}/{table.name}/"
-    )
-    yield f"### `{table.name}`\n\n{table.description}\n"
-    yield f"In `{place}`. Key: {', '.join(f'`{name}`' for name in table.key)}.\n"
+    yield f"### `{table.name}`\n"
+    yield paragraph(table.description)
+    yield f"In `{place(dataset, table)}`. Key: {', '.join(f'`{name}`' for name in table.key)}.\n"
     yield "| Column | Type | Meaning | Values |\n|---|---|---|---|"
     for column in table.columns:
         kind = column.type.replace("_", " ") + (" or null" if column.nullable else "")
