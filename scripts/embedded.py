@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from quayline.contract import secret
 from quayline.errors import SettingsError
@@ -26,9 +27,7 @@ def run() -> None:
     if source := os.environ.get("SOURCE"):
         os.environ["QUAYLINE_RPPR_SOURCE"] = os.path.expanduser(source)  # noqa: PTH111 (may be a URL)
     try:
-        # A task takes its secret from a connection only, so the command line's variable becomes one.
-        if url := secret("QUAYLINE_DATABASE_URL"):
-            os.environ.setdefault("AIRFLOW_CONN_POSTGRES_DEFAULT", url)
+        connect_warehouse()
     except SettingsError as error:
         sys.exit(str(error))
     accept = re.findall(r"[a-z0-9_]+", os.environ.get("ACCEPT", "").lower())
@@ -38,6 +37,24 @@ def run() -> None:
             "register, `ACCEPT=name,name` lets those checks fail, and `make demo` needs no source."
         )
     print_results(Path("data"))
+
+
+def connect_warehouse() -> None:
+    """A task takes its secret from a connection only, so the command line's variable becomes one."""
+    if not (url := secret("QUAYLINE_DATABASE_URL")):
+        return
+    # Airflow would take a URL that it cannot read for none, and skip the load.
+    try:
+        parts = urlsplit(url)
+        is_readable = parts.scheme in ("postgres", "postgresql") and parts.port != 0
+    except ValueError:
+        is_readable = False
+    if not is_readable:
+        raise SettingsError(
+            "`make run` needs QUAYLINE_DATABASE_URL as postgresql://user:password@host:port/database, with "
+            "one host. Percent-encode @, / and % in the password."
+        )
+    os.environ.setdefault("AIRFLOW_CONN_POSTGRES_DEFAULT", url)
 
 
 def demo() -> None:

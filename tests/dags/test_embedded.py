@@ -43,6 +43,13 @@ def test_run_takes_checks_to_accept_and_the_command_lines_warehouse(make, quayli
     assert database.value("select count(*) from sales") == 150
 
 
+@pytest.mark.parametrize("url", ["postgresql://me:hid/den@127.0.0.1:9/real", "password=hid"])
+def test_a_database_url_that_airflow_cannot_read_stops_the_run(make, url):
+    output = make("run", QUAYLINE_DATABASE_URL=url, expect=1)
+    assert "needs QUAYLINE_DATABASE_URL as postgresql://" in output
+    assert "hid" not in output
+
+
 def test_unreachable_site_fails_at_once_and_points_to_the_alternatives(make, tmp_path):
     output = make("run", SOURCE=f"{NOWHERE}/PPR-ALL.zip", expect=1)
     assert "make run SOURCE=" in output.splitlines()[-1]
