@@ -48,5 +48,5 @@ Airflow is at http://localhost:8080 while this runs:
   $kubectl port-forward service/airflow-api-server 8080
 Log in as admin, with the password that this prints:
   $kubectl get secret quayline --template '{{index .data "admin-password" | base64decode}}'
-The DAGs start paused. Switch one on in the UI, and get its results with: make k8s-download
+The DAGs start paused. Switch one on in the UI, and get its results with: make k8s-download NAMESPACE=$NAMESPACE
 TEXT
