@@ -23,10 +23,15 @@ def copy(session: Session, target: sql.Identifier, batches: Iterable[pa.RecordBa
     FREEZE lets a reader whose snapshot is older than the table see its rows, rather than none.
     """
     statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary, FREEZE)")
-    for names, data in map_ahead(lambda batch: (batch.schema.names, encode(batch)), filter(len, batches), 1):
+
+    def send(encoded: tuple[list[str], bytes]) -> None:
+        names, data = encoded
         # One COPY a batch, because libpq buffers without limit what the server has not yet taken.
         with session.connection.cursor().copy(statement.format(target, listed(names))) as stream:
             stream.write(data)
+
+    # The next batch is read and encoded while the server takes this one.
+    list(map_ahead(send, ((batch.schema.names, encode(batch)) for batch in batches if len(batch)), threads=1))
 
 
 def encode(batch: pa.RecordBatch) -> bytes:
@@ -49,13 +54,13 @@ def _encodable(values: pa.Array) -> pa.Array:
 def _numeric(values: pa.Array) -> pa.Array:
     """Each float as the shortest decimal that reads back as it. Arrow's decimals have one fixed scale."""
     coded = values.dictionary_encode()
-    distinct = [_one_numeric(text) for text in coded.dictionary.cast(pa.string()).to_pylist()]
+    distinct = list(map(_one_numeric, coded.dictionary.to_pylist()))
     return pa.array(distinct, pa.binary()).take(coded.indices)
 
 
 @lru_cache(maxsize=1 << 16)
-def _one_numeric(text: str) -> Buffer | None:
-    return _DUMPER.dump(Decimal(text))
+def _one_numeric(value: float) -> Buffer | None:
+    return _DUMPER.dump(Decimal(repr(value).removesuffix(".0")))
 
 
 def _without_nul(texts: pa.Array) -> pa.Array:

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from quayline.candidates import CANDIDATE, Staged
 from quayline.errors import DataError
-from quayline.files import commit, read_json, sha256
+from quayline.files import read_json, sha256
 from quayline.manifest import Manifest, Settled, is_superseded, read_manifest, read_settled, settled_path
-from quayline.rejects import REJECTS
 from quayline.store import fetch_number, version_number
 from quayline.task import Task
 from quayline.verdict import VERDICT, Verdict
@@ -33,35 +32,36 @@ class Approved:
 
 
 def publish(
-    task: Task, commit_version: Callable[[Task, Approved], None], align: Callable[[Task, Manifest], None]
+    task: Task,
+    commit_version: Callable[[Task, Approved], None],
+    align: Callable[[Task, Manifest], None],
+    settle: Callable[[Task, Staged], None] = lambda task, staged: None,
 ) -> tuple[Manifest | None, bool]:
     """Returns what is now published, and whether that is news.
 
     `commit_version` makes a candidate the published version. `align` runs on every publish, even one
-    with nothing new, to bring the files that follow from the published version into line.
+    with nothing new, to bring the files that follow from the published version into line. `settle` sees
+    each candidate for the last time, whether or not it made a version.
     """
     path = task.staged_input(VERDICT)
     verdict = read_json(path, Verdict)
-    settled = read_settled(task.store)
+    manifest, settled = read_manifest(task.store), read_settled(task.store)
     staged = None
     if verdict.outcome == "superseded" or is_superseded(task.store, verdict.fetch):
         log.info("Fetch %d is superseded by a later one, so nothing changes", verdict.fetch)
     else:
         staged = _candidate_of(task, verdict)
-        if manifest := _next_manifest(task, verdict, staged):
-            commit_version(task, Approved(staged, verdict, path.parent, manifest))
-            log.info("Published version %s", manifest.version)
+        if following := _next_manifest(task, manifest, verdict, staged):
+            commit_version(task, Approved(staged, verdict, path.parent, following))
+            log.info("Published version %s", following.version)
+            manifest = following
 
-    manifest = read_manifest(task.store)
     version = manifest.version if manifest else None
     if manifest:
         align(task, manifest)
     if not staged:
         return manifest, False
-    if staged.candidate.tally.rejected and not task.dataset.versioned:
-        # Even with no new version: these rows will not be in any later candidate.
-        draft = Path(shutil.copy(staged.folder / REJECTS, task.scratch))
-        commit(draft, task.store.published / "rejects" / f"{verdict.fetch:06}.csv")
+    settle(task, staged)
     task.save(
         Settled(verdict.fetch, verdict.candidate, version, staged.candidate.recipes), settled_path(task.store)
     )
@@ -81,9 +81,9 @@ def _candidate_of(task: Task, verdict: Verdict) -> Staged:
     return Staged.at(path)
 
 
-def _next_manifest(task: Task, verdict: Verdict, staged: Staged) -> Manifest | None:
+def _next_manifest(task: Task, current: Manifest | None, verdict: Verdict, staged: Staged) -> Manifest | None:
     """None when there is nothing to commit."""
-    current, candidate = read_manifest(task.store), staged.candidate
+    candidate = staged.candidate
     parts = {part.file: part for part in current.parts} if current else {}
     for part in candidate.parts:
         # Only the files that it replaces are a verdict's base, so runs for other days do not disturb it.

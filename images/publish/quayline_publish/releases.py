@@ -10,6 +10,9 @@ from quayline.rejects import REJECTS
 from quayline.task import Task
 from quayline_publish.protocol import Approved
 
+Describe = Callable[[Task, Approved, Path], None]
+"""Adds its files to a draft that already holds the tables, the verdict and the manifest."""
+
 
 def recover(task: Task) -> None:
     """Undoes a publish that was killed before it moved the link, and restores a link that was lost."""
@@ -24,8 +27,7 @@ def recover(task: Task) -> None:
         _point_latest_at(task, releases[-1])
 
 
-def commit_release(task: Task, approved: Approved, describe: Callable[[Approved, Path], None]) -> None:
-    """`describe` adds its files to a draft that already holds the tables, the verdict and the manifest."""
+def commit_release(task: Task, approved: Approved, describe: Describe) -> None:
     task.save(approved.manifest.version, _intent(task))
     _point_latest_at(task, _write_release(task, approved, describe))
     _intent(task).unlink()
@@ -45,7 +47,7 @@ def _point_latest_at(task: Task, release: Path) -> None:
     commit(link, latest)
 
 
-def _write_release(task: Task, approved: Approved, describe: Callable[[Approved, Path], None]) -> Path:
+def _write_release(task: Task, approved: Approved, describe: Describe) -> Path:
     draft = task.scratch / "release"
     draft.mkdir()
     staged = approved.staged
@@ -53,5 +55,5 @@ def _write_release(task: Task, approved: Approved, describe: Callable[[Approved,
     for file in (*tables, staged.folder / REJECTS, *approved.verdict_folder.iterdir()):
         shutil.copyfile(file, draft / file.name)
     write_json(draft / MANIFEST, approved.manifest)
-    describe(approved, draft)
+    describe(task, approved, draft)
     return commit(draft, task.store.releases / approved.manifest.version)

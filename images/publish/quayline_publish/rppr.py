@@ -1,6 +1,7 @@
 """`publish` for the register: a release, then the Parquet and CSV files in `processed/`."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -21,36 +22,48 @@ def run(task: Task) -> Result:
     return Result(str(task.store.current_parquet), manifest.rows(SALES.name) if manifest else 0, changed)
 
 
-def _describe(approved: Approved, draft: Path) -> None:
+def _describe(task: Task, approved: Approved, draft: Path) -> None:
     from quayline_publish.datapackage import write_datapackage
     from quayline_publish.register.credits import ROUTING_KEYS_CREDIT
     from quayline_publish.register.report import write_report
 
     assert DATASET.credit
-    write_report(draft, approved.manifest, approved.verdict)
-    credits = (DATASET.credit, ROUTING_KEYS_CREDIT)
-    write_datapackage(draft, DATASET, approved.manifest, (SALES, CHANGES), credits)
+    with ThreadPoolExecutor(1) as pool:
+        # The CSV takes longer than all the rest, so it starts first.
+        drafting = pool.submit(_draft_processed, task, draft / approved.manifest.parts[0].file)
+        write_report(draft, approved.manifest, approved.verdict)
+        credits = (DATASET.credit, ROUTING_KEYS_CREDIT)
+        write_datapackage(draft, DATASET, approved.manifest, (SALES, CHANGES), credits)
+    drafting.result()
+
+
+def _draft_processed(task: Task, sales: Path) -> None:
+    from quayline_publish.spreadsheet import write_csv
+
+    parquet, csv = (task.scratch / file.name for file in _processed(task))
+    shutil.copyfile(sales, parquet)
+    write_csv(sales, SALES, csv, typed_by_people=("address", "eircode"))
 
 
 def _align_processed(task: Task, manifest: Manifest) -> None:
-    parquet = task.store.current_parquet
-    csv = parquet.with_suffix(".csv")
-    marker = task.store.state / "processed.json"
+    files, marker = _processed(task), task.store.state / "processed.json"
 
     def stamp() -> str:
-        stats = [file.stat() for file in (parquet, csv) if file.exists()]
+        stats = [file.stat() for file in files if file.exists()]
         return f"{manifest.version} {[(stat.st_size, stat.st_mtime_ns) for stat in stats]}"
 
     [part] = manifest.parts
     released = task.store.releases / manifest.version / part.file
     if read_json_if_present(marker, str) == stamp() and released.exists():
         return
-    from quayline_publish.spreadsheet import write_csv
-
-    if sha256(released) != part.sha256:
-        raise DataError(f"{released} has been changed since it was published. Restore it from a backup.")
-    shutil.copyfile(released, task.scratch / parquet.name)
-    write_csv(released, SALES, task.scratch / csv.name, typed_by_people=("address", "eircode"))
-    for file in (parquet, csv):
+    if not (task.scratch / files[0].name).exists():
+        if sha256(released) != part.sha256:
+            raise DataError(f"{released} has been changed since it was published. Restore it from a backup.")
+        _draft_processed(task, released)
+    for file in files:
         commit(task.scratch / file.name, file)
     task.save(stamp(), marker)
+
+
+def _processed(task: Task) -> tuple[Path, Path]:
+    return task.store.current_parquet, task.store.current_parquet.with_suffix(".csv")
