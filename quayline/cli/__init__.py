@@ -1,5 +1,6 @@
 """The command line: the one place where steps are started and errors become exit codes."""
 
+import atexit
 import importlib
 import logging
 import os
@@ -37,6 +38,21 @@ def build_cli() -> click.Group:
 
 
 def main() -> None:
+    exit_code = StepError.exit_code
+    # Registered first, so it runs last.
+    atexit.register(lambda: _leave(exit_code))
+    exit_code = _run()
+    sys.exit(exit_code)
+
+
+def _leave(exit_code: int) -> None:
+    """Skips the interpreter's teardown, which aborts if Arrow is still reading ahead in a refused file."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(exit_code)
+
+
+def _run() -> int:
     os.umask(0o022)
     tune_process()
     handler = logging.StreamHandler()
@@ -46,10 +62,10 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, handlers=[handler])
     try:
         end_on_signals()
-        sys.exit(build_cli().main(prog_name="quayline", standalone_mode=False))
+        return int(build_cli().main(prog_name="quayline", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as usage:
         usage.show()
-        sys.exit(usage.exit_code)
+        return usage.exit_code
     except Exception as cause:
         if os.environ.get("QUAYLINE_DEBUG"):
             click.echo(redact(traceback.format_exc()), err=True)
@@ -58,7 +74,7 @@ def main() -> None:
         click.echo(f"Error: {message}", err=True)
         with suppress(OSError):
             report(Result(error=message))
-        sys.exit(error.exit_code)
+        return error.exit_code
 
 
 def _explain_usage(error: click.ClickException) -> StepError:

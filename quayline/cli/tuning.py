@@ -1,6 +1,5 @@
 """Sets the process up for a short life among large arrays."""
 
-import atexit
 import ctypes
 import gc
 import os
@@ -11,9 +10,8 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 def tune_process() -> None:
     # No step multiplies matrices large enough to repay starting a pool of threads for it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Steps make few cycles, and each search for them walks every imported module, as does the one at exit.
+    # Steps make few cycles, and each search for them walks every imported module.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     # With glibc, one heap for Arrow, NumPy and all threads: what one frees, the next uses again.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
