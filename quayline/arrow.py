@@ -47,9 +47,8 @@ def arrow_schema(table: Table) -> pa.Schema:
 
 def read_parquet(path: Path, table: Table, columns: list[str] | None = None) -> pa.Table:
     """Reads one file, with the columns that have listed values as dictionaries."""
-    listed = [column.name for column in table.columns if column.values]
     with pq.ParquetFile(path) as file:
-        present = [name for name in listed if name in file.schema_arrow.names]
+        present = [name for name in table.listed if name in file.schema_arrow.names]
     with pq.ParquetFile(path, read_dictionary=present) as file:
         return file.read(columns)
 

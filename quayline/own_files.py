@@ -2,7 +2,8 @@
 
 import logging
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from quayline import raw
@@ -46,11 +47,18 @@ def demand_writable(output: Path, endings: Sequence[str], inputs: Sequence[Path]
         raise UsageError(f"--output {output} is among the pipeline's own files. Choose another folder.")
 
 
+@contextmanager
+def scratch_beside(output: Path) -> Iterator[Path]:
+    """A folder on the output's disk, from which a finished file can be renamed into place."""
+    with tempfile.TemporaryDirectory(prefix=".quayline-", dir=output.parent) as scratch:
+        yield Path(scratch)
+
+
 def write_output(output: Path, write: Callable[[Path], object], rejects: Sequence[Reject]) -> None:
     """Has `write` make the file, whole or not at all. Any rejects go beside it."""
     beside = _rejects_of(output)
-    with tempfile.TemporaryDirectory(prefix=".quayline-", dir=output.parent) as scratch:
-        draft = Path(scratch, output.name)
+    with scratch_beside(output) as scratch:
+        draft = scratch / output.name
         if rejects:
             write_rejects(draft, rejects)
             log.warning("%s rows were rejected: see %s", f"{len(rejects):,}", commit(draft, beside))

@@ -91,6 +91,9 @@ class Dataset:
     def table(self, name: str) -> Table:
         return {table.name: table for table in self.tables}[name]
 
+    def has_too_many_rejects(self, rejected: int, read: int) -> bool:
+        return rejected > max(self.tolerated_rejects, read * self.max_reject_share)
+
     def before(self, step: Step) -> tuple[Step, ...]:
         return self.steps[: self.steps.index(step)]
 

@@ -39,5 +39,10 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def listed(self) -> list[str]:
+        """The columns whose values are listed, which are best read as dictionaries."""
+        return [column.name for column in self.columns if column.values]
+
     def __getitem__(self, name: str) -> Column:
         return self.columns[self.names.index(name)]

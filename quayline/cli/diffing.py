@@ -1,7 +1,6 @@
 """What `quayline diff` reads, writes and prints. Imported only when it runs, since it needs pyarrow."""
 
 import logging
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from quayline.datasets.rppr import SALES
 from quayline.datasets.rppr_changes import CHANGES
 from quayline.errors import DataError
 from quayline.files import commit
+from quayline.own_files import scratch_beside
 from quayline_check.changes import COMPARED
 from quayline_process.register.reading import read_register
 from quayline_publish.register.changes import summarise
@@ -61,8 +61,8 @@ def _read_parquet(file: Path) -> pa.Table:
 
 
 def write_changes(changes: pa.Table, output: Path) -> None:
-    with tempfile.TemporaryDirectory(prefix=".quayline-", dir=output.parent) as scratch:
-        parquet, csv = Path(scratch, "changes.parquet"), Path(scratch, "changes.csv")
+    with scratch_beside(output) as scratch:
+        parquet, csv = scratch / "changes.parquet", scratch / "changes.csv"
         write_parquet(parquet, CHANGES, changes)
         if output.suffix.lower() == ".csv":
             free_text = [

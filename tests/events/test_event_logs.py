@@ -245,7 +245,10 @@ def test_a_junk_file_fails_its_own_run_and_holds_up_no_later_log(site, logs, log
     log(line(user=BOB), name="c.log")
     site.run(logs)
     assert site.events_by_day() == {DAY: 3}
-    assert site.warnings == ["the rejected rows failed the check of fetch 2, and hold up no later fetch"]
+    [warning] = site.warnings
+    assert warning.startswith("54 of 57 rows")
+    assert warning.endswith("they failed the check of fetch 2, and hold up no later fetch")
+    assert '"accepted"' not in (site.published / "checks.json").read_text()
     assert (site.published / "rejects/000003.csv").read_text().count("junk") == 54
 
 

@@ -8,18 +8,14 @@ import csv
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from quayline.candidates import Staged
 from quayline.contract import Result
 from quayline.files import read_json
 from quayline.rejects import REJECTS
 from quayline.task import Task
-from quayline.verdict import VERDICT, Finding, Verdict
+from quayline.verdict import VERDICT, Verdict
 from quayline_check import judge
-
-if TYPE_CHECKING:
-    from quayline_check.comparison import Comparison
 
 
 def run(task: Task, accept: tuple[str, ...], own_checks: judge.OwnChecks | None = None) -> Result:
@@ -27,18 +23,14 @@ def run(task: Task, accept: tuple[str, ...], own_checks: judge.OwnChecks | None 
     failed = _last_failure(task, staged)
     if not failed or _adds_too_many(task, staged, failed):
         return judge.run(task, accept, own_checks)
-    detail = f"the rejected rows failed the check of fetch {failed.fetch}, and hold up no later fetch"
-
-    def with_note(comparison: "Comparison", draft: Path) -> list[Finding]:
-        return [*(own_checks(comparison, draft) if own_checks else []), Finding("rejects", "warning", detail)]
-
-    return judge.run(task, (*accept, "rejects"), with_note)
+    excuse = f"they failed the check of fetch {failed.fetch}, and hold up no later fetch"
+    return judge.run(task, accept, own_checks, excuses={"rejects": excuse})
 
 
 def _last_failure(task: Task, staged: Staged) -> Verdict | None:
     """The newest verdict on an earlier fetch that failed for its rejects, if they are too many still."""
     tally = staged.candidate.tally
-    if not _too_many(task, tally.rejected, tally.read):
+    if not task.dataset.has_too_many_rejects(tally.rejected, tally.read):
         return None
     for folder in reversed(task.store.staged_outputs(task.step.name)):
         verdict = read_json(folder / VERDICT, Verdict)
@@ -49,11 +41,7 @@ def _last_failure(task: Task, staged: Staged) -> Verdict | None:
 
 def _adds_too_many(task: Task, staged: Staged, failed: Verdict) -> bool:
     added = _rejected_rows(staged.folder) - _rejected_rows(task.store.staged / failed.candidate)
-    return _too_many(task, added.total(), staged.candidate.tally.read - failed.tally.read)
-
-
-def _too_many(task: Task, rejected: int, read: int) -> bool:
-    return rejected > max(task.dataset.tolerated_rejects, read * task.dataset.max_reject_share)
+    return task.dataset.has_too_many_rejects(added.total(), staged.candidate.tally.read - failed.tally.read)
 
 
 def _rejected_rows(candidate: Path) -> Counter[int]:

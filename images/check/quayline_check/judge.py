@@ -1,7 +1,7 @@
 """Reaches a verdict on a candidate, once for each candidate and published version."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,15 +23,28 @@ OwnChecks = Callable[["Comparison", Path], list[Finding]]
 log = logging.getLogger(__name__)
 
 
-def run(task: Task, accept: tuple[str, ...], own_checks: OwnChecks | None = None) -> Result:
+def run(
+    task: Task,
+    accept: tuple[str, ...],
+    own_checks: OwnChecks | None = None,
+    excuses: Mapping[str, str] | None = None,
+) -> Result:
+    """A person has let the checks in `accept` fail. `excuses` says why others only warn this time."""
     staged = Staged.input_of(task)
     _demand_complete(task, staged)
     base = read_manifest(task.store)
     foregone = _foregone_outcome(task, staged, base)
 
+    def weigh(found: Finding) -> Finding:
+        if found.status == "failed" and found.check in accept:
+            return Finding(found.check, "accepted", found.detail)
+        if found.status == "failed" and excuses and found.check in excuses:
+            return Finding(found.check, "warning", f"{found.detail}; {excuses[found.check]}")
+        return found
+
     def make(draft: Path) -> None:
         outcome, findings = (
-            (foregone, []) if foregone else _examine(task, staged, base, accept, own_checks, draft)
+            (foregone, []) if foregone else _examine(task, staged, base, weigh, own_checks, draft)
         )
         write_json(draft / VERDICT, _verdict(staged, base, outcome, findings))
 
@@ -76,7 +89,7 @@ def _examine(
     task: Task,
     staged: Staged,
     base: Manifest | None,
-    accept: tuple[str, ...],
+    weigh: Callable[[Finding], Finding],
     own_checks: OwnChecks | None,
     draft: Path,
 ) -> tuple[Outcome, list[Finding]]:
@@ -84,12 +97,7 @@ def _examine(
     from quayline_check.standard import examine
 
     comparison = Comparison(task.store, staged, base)
-    findings = [
-        Finding(found.check, "accepted", found.detail)
-        if found.status == "failed" and found.check in accept
-        else found
-        for found in examine(comparison, own_checks, draft)
-    ]
+    findings = [weigh(found) for found in examine(comparison, own_checks, draft)]
     if any(finding.status == "failed" for finding in findings):
         return "failed", findings
     return "unchanged" if comparison.is_unchanged() else "passed", findings

@@ -106,7 +106,7 @@ def _rejects(comparison: Comparison) -> Finding:
     detail = (
         f"{tally.rejected:,} of {tally.read:,} rows ({share:.2%}) were rejected; the limit is {limit:.1%}"
     )
-    if share > limit and tally.rejected > comparison.dataset.tolerated_rejects:
+    if comparison.dataset.has_too_many_rejects(tally.rejected, tally.read):
         return Finding("rejects", "failed", f"{detail}; the reasons are in {comparison.folder / REJECTS}")
     return Finding("rejects", "warning", detail)
 

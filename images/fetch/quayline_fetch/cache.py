@@ -19,7 +19,7 @@ class Answer(msgspec.Struct, frozen=True):
     """The headers that let the source answer 304."""
 
     def is_fresh(self, hours: float) -> bool:
-        return timedelta(0) <= datetime.now(UTC) - self.asked_at < timedelta(hours=hours)
+        return 0 <= (datetime.now(UTC) - self.asked_at) / timedelta(hours=1) < hours
 
 
 def _path(task: Task, url: str) -> Path:

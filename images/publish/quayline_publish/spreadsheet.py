@@ -21,10 +21,9 @@ _NOT_LEFT_ALONE = rf"(?i)^(?:[{re.escape(FORMULA_STARTS)}]|(?:[\d\s/.,:%e-]|{_MO
 
 def write_csv(parquet: Path, table: Table, target: Path, typed_by_people: Collection[str]) -> None:
     """Cells of `typed_by_people` that a spreadsheet would change get a leading apostrophe."""
-    listed = [column.name for column in table.columns if column.values]
 
     def render(group: int) -> pa.Buffer:
-        with pq.ParquetFile(parquet, read_dictionary=listed) as file:
+        with pq.ParquetFile(parquet, read_dictionary=table.listed) as file:
             rows = file.read_row_group(group, use_threads=False)
         for name in typed_by_people:
             rows = rows.set_column(rows.column_names.index(name), name, _as_text(rows[name]))

@@ -1,7 +1,6 @@
 """One log to one Parquet file, with no data folder."""
 
 import logging
-import tempfile
 from datetime import date
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pyarrow as pa
 
 from quayline.arrow import arrow_schema, write_parquet
 from quayline.datasets.events import DAILY_USERS
-from quayline.own_files import write_output
+from quayline.own_files import scratch_beside, write_output
 from quayline.rejects import Reject
 from quayline_process.events.logs import LogReader
 from quayline_process.events.views import ViewWriter, read_views
@@ -22,8 +21,8 @@ def convert_log(file: Path, output: Path, include: tuple[str, ...]) -> int:
     """Returns the number of rows."""
     rejects: list[Reject] = []
     days = [arrow_schema(DAILY_USERS).empty_table()]
-    with tempfile.TemporaryDirectory(prefix=".quayline-", dir=output.parent) as scratch:
-        writer = ViewWriter(Path(scratch, "views"))
+    with scratch_beside(output) as scratch:
+        writer = ViewWriter(scratch / "views")
         tally = LogReader(file, file.name, include).read(writer, rejects.append)
         writer.flush()
         days += [

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import xxhash
 
-import quayline.arrow  # noqa: F401
+import quayline.arrow  # noqa: F401  Spares the import of pandas.
 
 EPOCH = date(1970, 1, 1)
 SECOND = 1_000_000
