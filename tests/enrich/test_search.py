@@ -1,9 +1,11 @@
 import json
 
+import pyarrow.parquet as pq
 import pytest
 
 from quayline.arrow import write_parquet
 from quayline.datasets.rppr import SALES
+from quayline.errors import DataError
 from quayline_enrich.columns import enrich
 from quayline_enrich.search import search
 from tests.enrich.invented import sale, table
@@ -23,7 +25,10 @@ SOLD = [
 def register(tmp_path_factory):
     path = tmp_path_factory.mktemp("data") / "processed" / "processed_data.parquet"
     path.parent.mkdir()
-    write_parquet(path, SALES, enrich(table(*SOLD)))
+    sales = enrich(table(*SOLD))
+    # The two sales of one home fall in different row groups.
+    write_parquet(path, SALES, [sales[:1], sales[1:4], sales[4:]])
+    assert pq.read_metadata(path).num_row_groups == 3
     return path
 
 
@@ -48,6 +53,8 @@ def command(data, *arguments):
         ("D04X2Y3", [1]),
         ("4 Heronbury Road, Sandyside, D04 X2Y3", [1, 0]),
         ("d04", [2, 1, 0]),
+        ("dublin 4", [2, 1, 0]),
+        ("cork", [5, 4, 3]),
         ("heron", []),
         ("heronbury.*zz", []),
     ],
@@ -103,3 +110,17 @@ def test_a_missing_or_damaged_register_names_the_fix(tmp_path):
     for done in (missing, command(tmp_path, "heronbury")):
         assert done.code == 65
         assert "quayline run rppr" in done.stderr
+
+
+def test_damage_within_a_row_group_names_the_fix(register, tmp_path):
+    content = bytearray(register.read_bytes())
+    start = pq.read_metadata(register).row_group(1).column(SALES.names.index("address")).data_page_offset
+    content[start : start + 40] = bytes(40)
+    (tmp_path / "damaged.parquet").write_bytes(content)
+    with pytest.raises(DataError, match="quayline run rppr"):
+        search(tmp_path / "damaged.parquet", "heronbury")
+
+
+def test_an_empty_register_has_no_match(tmp_path):
+    write_parquet(tmp_path / "empty.parquet", SALES, table())
+    assert search(tmp_path / "empty.parquet", "heronbury") == ([], 0)

@@ -1,11 +1,10 @@
 """Places each sale in a routing key, by a vote of the names in its address."""
 
 import numpy as np
-import pyarrow as pa
 
-from quayline_enrich.codes import Codes, Mask, group, lookup, places_in, runs, scramble
+from quayline_enrich.codes import Codes, Mask, group, lookup, runs
 from quayline_enrich.county import County
-from quayline_enrich.vocabulary import APARTMENT_WORDS, FILLERS, STREET_WORDS
+from quayline_enrich.vocabulary import NAMELESS_WORDS, STREET_WORDS
 
 # What each clue counts for, by the place of its name in the address. Fitted to the sales of 2024.
 NAME_WEIGHTS = (0.55, 0.75, 0.85)
@@ -25,7 +24,7 @@ PRIOR_SALES = 0.1
 STRAY_SHARE = 0.05
 CORROBORATING_EIRCODES = 3
 
-_KEY_BITS = np.uint64(0xFF)
+_KEY_BITS = 8
 
 
 def find_areas(county: County, national_counts: Codes) -> Codes:
@@ -33,9 +32,7 @@ def find_areas(county: County, national_counts: Codes) -> Codes:
 
     `national_counts` holds how many sales each key was filed with, in all counties.
     """
-    names, words = _names_and_words(county)
-    place, samples = group(*names, *words)
-    names, words = names.take(samples, axis=1), words.take(samples, axis=1)
+    place, names, words = _places(county)
 
     filed = np.flatnonzero(county.routing_key >= 0)
     # A block of apartments filed under one Eircode is one witness.
@@ -46,7 +43,8 @@ def find_areas(county: County, national_counts: Codes) -> Codes:
     stray = _is_stray(keys, is_foreign, np.where(words >= 0, names, -1).take(places, axis=1))
     places, keys = places[~stray], keys[~stray]
 
-    pairs = np.where(names[1:] >= 0, scramble(names[:-1], names[1:]).view(np.int64), -1)
+    pairs, _ = group(names[:-1].ravel(), names[1:].ravel())
+    pairs = np.where(names[1:] >= 0, pairs.reshape(len(PAIR_WEIGHTS), -1), -1)
 
     def vote(asked: Codes, places: Codes, keys: Codes) -> tuple[Codes, Codes]:
         polls = [
@@ -55,7 +53,7 @@ def find_areas(county: County, national_counts: Codes) -> Codes:
         ]
         return _elect(polls, words.take(asked, axis=1))
 
-    best, lead = vote(np.arange(len(samples)), places, keys)
+    best, lead = vote(np.arange(names.shape[1]), places, keys)
 
     # A new estate has no Eircodes, but some of its sales name the town, and those can place the rest.
     teaches = lead >= LEAD_TO_TEACH
@@ -70,16 +68,22 @@ def find_areas(county: County, national_counts: Codes) -> Codes:
     return area
 
 
-def _names_and_words(county: County) -> tuple[Codes, Codes]:
-    """The first three names of each address and the last telling word of each, with -1 for none."""
+def _places(county: County) -> tuple[Codes, Codes, Codes]:
+    """A code for each sale's place, and for each place its first three names and their last telling words.
+
+    Addresses that differ in neither are one place. -1 stands for no name or word.
+    """
     spelling = county.spelling
     # CO stays: "Wexford" is often the town, and "Co Wexford" never is.
-    noise = county.is_unit | spelling.among(FILLERS - {"CO"} | APARTMENT_WORDS | {"BLK"})
+    noise = county.is_unit | spelling.among(NAMELESS_WORDS - {"CO"})
     words = spelling.words.keep(~noise)
     telling = words.keep(~(county.is_county | spelling.among(STREET_WORDS | {"CO", "LR", "UPR"})))
-    named = spelling.pieces.keep(words.lengths > 0)
-    pieces = np.stack([named.nth(place) for place in range(len(NAME_WEIGHTS))])
-    return lookup(spelling.names(words)[0], pieces), lookup(telling.nth(-1), pieces)
+    name, word = spelling.names(words)[0], telling.last()
+    clue, pieces = group(name, word)
+    clues = lookup(clue, spelling.pieces.keep(words.lengths > 0).firsts(len(NAME_WEIGHTS)))
+    place, samples = group(*clues)
+    clues = clues.take(samples, axis=1)
+    return place, lookup(name[pieces], clues), lookup(word[pieces], clues)
 
 
 def _is_stray(keys: Codes, is_foreign: Mask, names: Codes) -> Mask:
@@ -99,17 +103,21 @@ def _sizes(groups: Codes) -> Codes:
 
 def _poll(clues: Codes, witnessed: Codes, keys: Codes) -> tuple[Codes, Codes]:
     """For each clue: the key of most witnesses with that clue, or -1, and its log odds."""
-    hashes = scramble(clues) & ~_KEY_BITS
-    ballots = np.sort((scramble(witnessed) & ~_KEY_BITS | keys.astype(np.uint64))[witnessed != -1])
-    known, starts, total = runs(ballots & ~_KEY_BITS)
+    # Each table has a spare last entry, for the clue -1.
+    is_asked = np.zeros(max(clues.max(initial=-1), witnessed.max(initial=-1)) + 2, bool)
+    is_asked[clues] = True
+    is_asked[-1] = False
+    ballots = (witnessed.astype(np.int64) << _KEY_BITS | keys).compress(is_asked.take(witnessed).ravel())
+    ballots.sort()
+    known, starts, total = runs(ballots >> _KEY_BITS)
     # A key that has a majority sits in the middle of its sorted run.
     middle = starts + total // 2
     _, _, tallies = runs(ballots)
     votes = np.repeat(tallies, tallies)[middle]
     odds = (votes + PRIOR_SALES) / (total - votes + PRIOR_SALES + ERROR_RATE * total)
-    found = places_in(pa.array(hashes.ravel()), pa.array(known)).reshape(clues.shape)
-    strength = np.log(np.maximum(odds, 1)).astype(np.float32)
-    return lookup((ballots[middle] & _KEY_BITS).astype(np.int16), found), lookup(strength, found, 0)
+    key, strength = np.full(len(is_asked), -1, np.int16), np.zeros(len(is_asked), np.float32)
+    key[known], strength[known] = ballots[middle] - (known << _KEY_BITS), np.log(np.maximum(odds, 1))
+    return key.take(clues), strength.take(clues)
 
 
 def _elect(polls: list[tuple[Codes, Codes]], words: Codes) -> tuple[Codes, Codes]:

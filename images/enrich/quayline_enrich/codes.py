@@ -4,21 +4,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Codes = NDArray[Any]
 Mask = NDArray[np.bool_]
 
-# Each thread adds to the peak of memory, and Dublin alone is a third of the work.
-THREADS = 2
-
 _ODD_CONSTANT = np.uint64(0x9E3779B97F4A7C15)
-
-
-def places_in(values: pa.Array | pa.ChunkedArray, known: pa.Array) -> Codes:
-    """Each value's place among those known, or -1."""
-    return np.asarray(pc.index_in(values, known).fill_null(-1))
 
 
 def encode(values: pa.Array) -> tuple[Codes, pa.Array]:
@@ -40,10 +31,13 @@ def scramble(*columns: Codes) -> Codes:
 
 def group(*columns: Codes) -> tuple[Codes, Codes]:
     """A code for each distinct row of the columns, counted from 0, and one row of each code."""
-    codes, distinct = encode(pa.array(scramble(*columns)))
-    members = np.empty(len(distinct), np.int32)
-    members[codes] = np.arange(len(codes), dtype=np.int32)
-    return codes, members
+    hashes = scramble(*columns)
+    # With this many distinct values, sorting takes half the time of a hash table.
+    order = np.argsort(hashes)
+    starts = changes(hashes.take(order))
+    codes = np.empty(len(order), np.int32)
+    codes[order] = np.cumsum(starts, dtype=np.int32) - 1
+    return codes, order.compress(starts)
 
 
 def varies(groups: Codes, values: Codes, count: int) -> Mask:

@@ -1,36 +1,48 @@
 """The five columns that the step adds."""
 
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from quayline.datasets.rppr_places import COUNTIES, ROUTING_KEYS
 from quayline_enrich.areas import find_areas
-from quayline_enrich.codes import THREADS, lookup, places_in
-from quayline_enrich.county import COLUMNS, County
-from quayline_enrich.homes import find_histories
+from quayline_enrich.codes import Codes
+from quayline_enrich.county import County
+from quayline_enrich.histories import find_histories
+from quayline_enrich.homes import find_homes
+
+# Each thread adds to the peak of memory, and Dublin alone is a third of the work.
+THREADS = 2
+
+_READ = ["sale_id", "date_of_sale", "address", "eircode", "price_eur", "is_duplicate"]
 
 
 def enrich(sales: pa.Table) -> pa.Table:
     """`sales` in the same order, with its areas and histories worked out afresh."""
-    counties = places_in(sales["county"], pa.array(COUNTIES))
-    filed = places_in(sales["routing_key"], pa.array(list(ROUTING_KEYS)))
+    counties = _places_in(sales["county"], COUNTIES)
+    filed = _places_in(sales["routing_key"], ROUTING_KEYS)
     national_counts = np.bincount(filed[filed >= 0], minlength=len(ROUTING_KEYS))
     area, first, previous = np.full((3, len(sales)), -1, np.int32)
-    given = sales.select(COLUMNS)
+    # Taking rows from a column in several chunks would join the chunks each time.
+    given = sales.select(_READ).combine_chunks()
 
     def work_out(code: int) -> None:
-        is_member = counties == code
-        rows = np.flatnonzero(is_member)
-        county = County.of(given.filter(is_member).combine_chunks().to_batches()[0], filed[rows])
+        rows = np.flatnonzero(counties == code).astype(np.int32)
+        county = County.of(given, rows, filed[rows])
         area[rows] = find_areas(county, national_counts)
-        first[rows], previous[rows] = (lookup(rows, places) for places in find_histories(county))
+        first[rows], previous[rows] = find_histories(given, rows, find_homes(county))
+
+    def ids_of(rows: Codes) -> pa.ChunkedArray:
+        return given["sale_id"].take(pa.array(rows, mask=rows < 0))
 
     with ThreadPoolExecutor(THREADS) as pool:
         # The largest go first, so that the threads end together.
         codes, sizes = np.unique_counts(counties)
         list(pool.map(work_out, codes[np.argsort(-sizes)]))
+        property_ids, previous_ids = pool.map(ids_of, (first, previous))
 
     unplaced = area < 0
     keys = pa.array(area, mask=unplaced)
@@ -39,7 +51,16 @@ def enrich(sales: pa.Table) -> pa.Table:
         "area_key": pa.DictionaryArray.from_arrays(keys, list(ROUTING_KEYS)),
         "area_name": pa.DictionaryArray.from_arrays(keys, list(ROUTING_KEYS.values())),
         "area_source": pa.DictionaryArray.from_arrays(sources, ["inferred", "filed"]),
-        "property_id": sales["sale_id"].take(pa.array(first, mask=first < 0)),
-        "previous_sale_id": sales["sale_id"].take(pa.array(previous, mask=previous < 0)),
+        "property_id": property_ids,
+        "previous_sale_id": previous_ids,
     }
     return pa.table(dict(zip(sales.column_names, sales.columns, strict=True)) | added)
+
+
+def _places_in(values: pa.ChunkedArray, known: Collection[str]) -> Codes:
+    """Each value's place among those known, or -1."""
+    places = [
+        pc.index_in(chunk.dictionary, pa.array(list(known))).cast(pa.int16()).take(chunk.indices)
+        for chunk in values.dictionary_encode().chunks
+    ]
+    return np.asarray(pa.chunked_array(places, pa.int16()).fill_null(-1))

@@ -9,12 +9,9 @@ from quayline.datasets.rppr_places import COUNTIES
 from quayline_enrich.codes import Codes, Mask, encode
 from quayline_enrich.spelling import Spelling, spell
 
-COLUMNS = ["sale_id", "date_of_sale", "address", "eircode", "price_eur", "is_duplicate"]
-
 
 @dataclass(frozen=True)
 class County:
-    sales: pa.RecordBatch
     routing_key: Codes
     """Each sale's place in the list of keys. Like `eircode`, -1 unless a valid one was filed."""
     eircode: Codes
@@ -25,13 +22,16 @@ class County:
     """Which tell a home from its neighbours: numbers, lone letters, and what joins two of them."""
 
     @staticmethod
-    def of(sales: pa.RecordBatch, routing_key: Codes) -> "County":
-        spelling = spell(sales["address"])
+    def of(sales: pa.Table, rows: Codes, routing_key: Codes) -> "County":
+        """From the given rows of `sales`, of which there is at least one, and their routing keys."""
+        spelling = spell(sales["address"].take(rows).chunk(0))
+        filed = np.flatnonzero(routing_key >= 0)
+        eircode = np.full(len(rows), -1, np.int32)
+        eircode[filed] = encode(sales["eircode"].take(rows[filed]).combine_chunks())[0]
         return County(
-            sales,
             routing_key,
-            eircode=np.where(routing_key >= 0, encode(sales["eircode"])[0], -1),
-            spelling=spelling,
+            eircode,
+            spelling,
             is_county=spelling.among(frozenset(name.upper() for name in COUNTIES)),
             is_unit=spelling.matching(r"\d+|[A-Z]|AND|TO"),
         )

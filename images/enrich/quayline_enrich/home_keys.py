@@ -36,7 +36,7 @@ def home_keys(county: County) -> HomeKeys:
     is_named_house = find_named_houses(spelling, layout)
 
     def ends_in(endings: frozenset[str]) -> Mask:
-        return lookup(spelling.among(endings), words.nth(-1), False)
+        return lookup(spelling.among(endings), words.last(), False)
 
     # Many estates have "The Green", and many towns a "Main Street".
     is_common = lookup(words.lengths == 1, street, False)

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from quayline_enrich.codes import Codes, encode, lookup
 from quayline_enrich.county import County
 from quayline_enrich.lists import Lists
-from quayline_enrich.vocabulary import APARTMENT_WORDS, FILLERS
+from quayline_enrich.vocabulary import NAMELESS_WORDS
 
 # Enough to get past BALLY and CASTLE, and to forgive a slip or an addition at the end.
 LOCALITY_LETTERS = 8
@@ -35,9 +35,7 @@ class Layout:
     def of(county: County) -> "Layout":
         spelling = county.spelling
         is_district = spelling.matching("_.*")
-        words = spelling.words.keep(
-            ~(county.is_unit | is_district | spelling.among(FILLERS | APARTMENT_WORDS | {"BLK"}))
-        )
+        words = spelling.words.keep(~(county.is_unit | is_district | spelling.among(NAMELESS_WORDS)))
         name, names = spelling.names(words)
         stem, short_stem = (
             encode(pc.utf8_slice_codeunits(names, 0, letters))[0][name]
@@ -46,8 +44,8 @@ class Layout:
         # "Wicklow Town" is filed as plain "Wicklow" just as often.
         is_vague = county.is_county | spelling.among(frozenset({"CITY", "TOWN"}))
         named = spelling.pieces.keep(words.holds(~is_vague))
-        street, locality, town = (named.nth(place) for place in range(3))
+        street, locality, town = named.firsts(3)
         districts, units = spelling.words.keep(is_district), spelling.words.keep(county.is_unit)
-        district = lookup(districts.nth(-1), spelling.pieces.keep(districts.lengths > 0).nth(-1))
+        district = lookup(districts.last(), spelling.pieces.keep(districts.lengths > 0).last())
         unit = spelling.pieces.keep(units.lengths > 0).expand(units).hashes()
         return Layout(words, name, stem, short_stem, street, locality, town, district, unit)

@@ -54,11 +54,17 @@ class Lists:
         shifted[self.offsets] = False
         return shifted[:-1]
 
-    def nth(self, place: int) -> Codes:
-        """Each list's value at a place, which counts from the end if negative; -1 where there is none."""
-        starts, ends = self.offsets[:-1], self.offsets[1:]
-        at = (starts if place >= 0 else ends) + place
-        return lookup(self.values, np.where((at >= starts) & (at < ends), at, -1))
+    def firsts(self, count: int) -> Codes:
+        """A row for each of the first places, with each list's value there or -1."""
+        padded = np.append(self.values, np.full(count, -1, np.int32))
+        starts, lengths = self.offsets[:-1], self.lengths
+        return np.stack(
+            [np.where(lengths > place, padded[place:].take(starts), -1) for place in range(count)]
+        )
+
+    def last(self) -> Codes:
+        """Each list's last value, or -1."""
+        return np.where(self.lengths > 0, lookup(self.values, self.offsets[1:] - 1), -1)
 
     def hashes(self) -> Codes:
         """Equal for equal lists, and 0 for an empty one."""

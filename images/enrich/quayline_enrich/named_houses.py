@@ -21,7 +21,7 @@ MOST_SALES = 3
 def find_named_houses(spelling: Spelling, layout: Layout) -> Mask:
     """True for "Wren Cottage, Farglen" and "Avalon, Tern Road"; false for "Farglen, Mallow"."""
     words, street, locality = layout.words, layout.street, layout.locality
-    first, last = words.nth(0), words.keep(~spelling.among(DIRECTIONS)).nth(-1)
+    (first,), last = words.firsts(1), words.keep(~spelling.among(DIRECTIONS)).last()
 
     def starts_with(wanted: Mask) -> Mask:
         return lookup(wanted, first, False)

@@ -1,14 +1,14 @@
 """The one spelling of an address, however it was cased, accented, punctuated or abbreviated."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from quayline_enrich.codes import Codes, Mask, encode
-from quayline_enrich.lists import Lists, running_total
+from quayline_enrich.lists import Lists
+from quayline_enrich.pieces import cut_into_pieces
 from quayline_enrich.vocabulary import SHORT_FORMS
 
 _PHRASE_RULES = (
@@ -17,7 +17,8 @@ _PHRASE_RULES = (
     (r"\b(O|MC)\W+([A-Z]{3})", r"\1\2"),
 )
 _WORD_RULES = (
-    (r"[\p{Mn}'`\x{2018}\x{2019}\x{B4}]", ""),
+    # Accents, once split from their letters, and apostrophes.
+    (r"[\x{300}-\x{36F}'`\x{2018}\x{2019}\x{B4}]", ""),
     ("&", " AND "),
     (r"(^|\d)-(\d)", r"\1 TO \2"),
     (r"[^A-Z0-9_]+", " "),
@@ -25,28 +26,20 @@ _WORD_RULES = (
     (r"(\d)([A-Z])", r"\1 \2"),
     (r"\b0+(\d)", r"\1"),
 )
+# The words that these rules make of punctuation.
+_ADDED_FOR = {"AND": "&", "TO": "-"}
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """Each address as a list of pieces, and each distinct piece as a list of words.
-
-    A piece is what stands between commas, with a leading number cut off as a piece of its own. That
-    leaves a quarter as many distinct pieces as addresses, and only those are read.
-    """
+    """Each address as a list of pieces, and each distinct piece as a list of words."""
 
     pieces: Lists
     words: Lists
     vocabulary: pa.Array
 
-    @cached_property
-    def _codes(self) -> dict[str, int]:
-        return {word: code for code, word in enumerate(self.vocabulary.to_pylist())}
-
     def among(self, words: frozenset[str]) -> Mask:
-        found = np.zeros(len(self.vocabulary), bool)
-        found[[self._codes[word] for word in words if word in self._codes]] = True
-        return found
+        return np.asarray(pc.is_in(self.vocabulary, pa.array(words, pa.string())))
 
     def matching(self, pattern: str) -> Mask:
         return np.asarray(pc.match_substring_regex(self.vocabulary, f"^(?:{pattern})$"))
@@ -57,8 +50,8 @@ class Spelling:
 
 
 def spell(addresses: pa.Array) -> Spelling:
-    pieces, phrases = Lists.encode(_pieces(addresses))
-    phrases = _rewrite(pc.utf8_upper(phrases), _PHRASE_RULES)
+    pieces, phrases = cut_into_pieces(addresses)
+    phrases = _rewrite(pc.utf8_upper(pc.ascii_ltrim(phrases, ", ")), _PHRASE_RULES)
     tokens, distinct_tokens = Lists.encode(pc.utf8_split_whitespace(phrases))
     plain = _rewrite(pc.utf8_normalize(distinct_tokens, "NFD"), _WORD_RULES)
     words, forms = Lists.encode(pc.ascii_split_whitespace(plain))
@@ -68,6 +61,16 @@ def spell(addresses: pa.Array) -> Spelling:
     return Spelling(pieces, tokens.expand(Lists(shortened[words.values], words.offsets)), vocabulary)
 
 
+def may_hold(addresses: pa.Array, word: str) -> Mask:
+    """True for every address that is spelt with the word, and for few others. Far faster than `spell`."""
+    forms = [word.replace("_", ""), *(form for form, short in SHORT_FORMS.items() if short == word)]
+    if word in _ADDED_FOR:
+        forms.append(_ADDED_FOR[word])
+    # Spelling drops punctuation from within a word, and changes the letters of CLIATH and of non-ASCII text.
+    pattern = "|".join("[^A-Z0-9]*".join(form) for form in forms)
+    return np.asarray(pc.match_substring_regex(addresses, f"(?i:{pattern}|CLIATH)|[[:^ascii:]]"))
+
+
 def _rewrite(phrases: pa.Array, rules: tuple[tuple[str, str], ...]) -> pa.Array:
     # Few phrases match any rule, and finding them is faster than rewriting all.
     matches = pc.match_substring_regex(phrases, "|".join(pattern for pattern, _ in rules))
@@ -75,17 +78,3 @@ def _rewrite(phrases: pa.Array, rules: tuple[tuple[str, str], ...]) -> pa.Array:
     for pattern, replacement in rules:
         rewritten = pc.replace_substring_regex(rewritten, pattern, replacement)
     return pc.replace_with_mask(phrases, matches, rewritten)
-
-
-def _pieces(addresses: pa.Array) -> pa.Array:
-    """Cuts the numbers off by adding offsets, which copies no text."""
-    lines = pc.split_pattern(addresses, ",")
-    parts = pc.ascii_trim_whitespace(lines.values)
-    offsets = np.frombuffer(parts.buffers()[1], np.int32, len(parts) + 1)
-    digits = np.diff(offsets) - np.asarray(pc.binary_length(pc.ascii_ltrim(parts, "0123456789")))
-    numbered = np.flatnonzero(digits > 0)
-    offsets = np.sort(np.concatenate([offsets, offsets[numbered] + digits[numbered]]))
-    pieces = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), parts.buffers()[2])
-    return pa.ListArray.from_arrays(
-        np.asarray(lines.offsets) + running_total(digits > 0)[lines.offsets], pieces
-    )

@@ -48,6 +48,8 @@ SHORT_FORMS = {form: short for short, forms in _LONG_FORMS.items() for form in f
 # Left out or put in at the filer's whim.
 FILLERS = _words("CO NO THE")
 APARTMENT_WORDS = _words("APT APTS UNIT")
+# No part of a name.
+NAMELESS_WORDS = FILLERS | APARTMENT_WORDS | _words("BLK")
 # Their number is that of many homes.
 GROUP_WORDS = _words("BLK FLOOR FOLIO PHASE")
 THROUGH_ROADS = _words("AVE LN PDE PL QUAY RD ROW SQ ST TCE")
