@@ -49,7 +49,7 @@ def read_parquet(path: Path, table: Table, columns: list[str] | None = None) -> 
     """Reads one file, with the columns that have listed values as dictionaries."""
     with pq.ParquetFile(path) as file:
         present = [name for name in table.listed if name in file.schema_arrow.names]
-    with pq.ParquetFile(path, read_dictionary=present) as file:
+    with pq.ParquetFile(path, read_dictionary=present, pre_buffer=False) as file:
         return file.read(columns)
 
 

@@ -10,8 +10,6 @@ from quayline.datasets.rppr import SALES
 from quayline.parallel import map_ahead
 from quayline_enrich.codes import Codes
 
-_DICTIONARIES = [column.name for column in SALES.columns if column.values]
-
 
 class RowGroup:
     def __init__(self, file: pq.ParquetFile, number: int) -> None:
@@ -36,7 +34,7 @@ def pick_rows(source: pa.NativeFile, choose: Callable[[RowGroup], Codes], names:
 
     def pick(number: int) -> pa.Table:
         # Threads may share the open file, but not its reader.
-        group = RowGroup(pq.ParquetFile(source, metadata=metadata, read_dictionary=_DICTIONARIES), number)
+        group = RowGroup(pq.ParquetFile(source, metadata=metadata, read_dictionary=SALES.listed), number)
         if not len(rows := choose(group)):
             return schema.empty_table()
         return pa.table({name: group[name].take(rows) for name in names}).cast(schema)
