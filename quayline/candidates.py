@@ -121,7 +121,7 @@ def _stage_fetch(
 def _stage(task: Task, fetch: int, inputs: str, make: Callable[[Path], Candidate]) -> Result:
     folder, is_new = make_once(task, fetch, inputs, lambda draft: write_json(draft / CANDIDATE, make(draft)))
     rows = sum(part.rows for part in Staged.at(folder / CANDIDATE).candidate.parts)
-    log.info("%s %s rows", "Staged" if is_new else "Nothing new: already staged", f"{rows:,}")
+    log.info("%s: %s", "Rows staged" if is_new else "Nothing new. Rows already staged", f"{rows:,}")
     return Result(str(folder / CANDIDATE), rows, changed=is_new)
 
 

@@ -61,7 +61,7 @@ def write_output(output: Path, write: Callable[[Path], object], rejects: Sequenc
         draft = scratch / output.name
         if rejects:
             write_rejects(draft, rejects)
-            log.warning("%s rows were rejected: see %s", f"{len(rejects):,}", commit(draft, beside))
+            log.warning("Rows rejected: %s. See %s", f"{len(rejects):,}", commit(draft, beside))
         else:
             beside.unlink(missing_ok=True)
         write(draft)

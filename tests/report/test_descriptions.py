@@ -34,6 +34,13 @@ def test_frictionless_accepts_a_first_and_a_later_release(release):
     assert [faults(folder) for folder in release.parent.glob("[0-9]*")] == [[], []]
 
 
+def test_no_table_is_left_for_its_types_to_be_guessed(release):
+    resources = json.loads((release / "datapackage.json").read_text())["resources"]
+    described = {resource["path"] for resource in resources if "schema" in resource}
+    assert described == {file.name for file in release.glob("*.parquet")}
+    assert len(described) == 4
+
+
 def test_its_schema_catches_a_wrong_value(release, tmp_path):
     copy = shutil.copytree(release, tmp_path / "copy")
     sales = pq.read_table(copy / "sales.parquet").slice(0, 1)

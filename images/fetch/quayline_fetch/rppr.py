@@ -74,7 +74,8 @@ def _obtain(task: Task, location: str | Path, cache_ttl_hours: float, **covers: 
     # A cached file that a later fetch has replaced may be out of date, however young it is.
     in_use = (last.files if covers else last.files[-1:]) if last else []
     if known and known.is_fresh(cache_ttl_hours) and known.file.sha256 in {file.sha256 for file in in_use}:
-        log.info("%s was asked at %s; --cache-ttl-hours 0 asks again", known.file.source, known.asked_at)
+        asked_at = f"{known.asked_at:%Y-%m-%d %H:%M} UTC"
+        log.info("%s was asked at %s; --cache-ttl-hours 0 asks again", known.file.source, asked_at)
         return known.file
     return _download(task, location, known, covers)
 

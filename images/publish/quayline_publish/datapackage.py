@@ -1,11 +1,12 @@
 """Describes a release as a Frictionless Data Package, from its tables' declarations."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from quayline.files import sha256, write_json
-from quayline.manifest import Manifest
+from quayline.manifest import Manifest, delta_files
 from quayline.pipeline import Credit, Dataset
 from quayline.schema import Column, ColumnType, Table
 
@@ -26,7 +27,7 @@ def write_datapackage(
     release: Path, dataset: Dataset, manifest: Manifest, tables: Sequence[Table], credits: Sequence[Credit]
 ) -> None:
     """Lists every file that is in `release` by now. The file of a table is named after it."""
-    declared = {f"{table.name}.parquet": table for table in tables}
+    declared = {f"{table.name}.parquet": table for table in tables} | _deltas(release, dataset)
     checksums = {part.file: part.sha256 for part in manifest.parts}
     files = [*declared, *sorted(file.name for file in release.iterdir() if file.name not in declared)]
     package = {
@@ -40,6 +41,19 @@ def write_datapackage(
         "resources": [_resource(release / name, declared.get(name), checksums) for name in files],
     }
     write_json(release / DATAPACKAGE, package)
+
+
+def _deltas(release: Path, dataset: Dataset) -> dict[str, Table]:
+    """Left undeclared, their types would be guessed from the first rows, and later ones found wrong."""
+    declared = {}
+    for table in dataset.tables:
+        outgoing, incoming = delta_files(release, table.name)
+        keys = tuple(table[name] for name in table.key)
+        declared[outgoing] = replace(
+            table, description="Keys to delete from the release before.", columns=keys
+        )
+        declared[incoming] = replace(table, description="Rows to insert then, to get this release.")
+    return {file.name: table for file, table in declared.items() if file.exists()}
 
 
 def _resource(file: Path, table: Table | None, checksums: Mapping[str, str]) -> dict[str, Any]:

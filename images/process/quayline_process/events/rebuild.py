@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from quayline.arrow import write_part
 from quayline.candidates import Tally
-from quayline.datasets.events import DAILY_USERS, VISITS, partition_of
+from quayline.datasets.events import DAILY_USERS, LEFT_OUT, VISITS, partition_of
 from quayline.manifest import Part
 from quayline.raw import Fetch
 from quayline.rejects import REJECTS, write_rejects
@@ -63,7 +63,9 @@ def rebuild_days(
     write_rejects(draft / REJECTS, (row for entry in news for row in ledger.rejects_of(entry)))
     tally = _total(news, surprises)
     if tally.counts:
-        log.info("Lines kept: %s", ", ".join(f"{count:,} {kind}" for kind, count in tally.counts.items()))
+        kinds = ", ".join(f"{tally.counts.get(kind, 0):,} {kind}" for kind in LEFT_OUT)
+        views = f"{tally.counts['page_views']:,}"
+        log.info("%s lines kept, among them %s. Page views: %s", f"{tally.kept:,}", kinds, views)
     return parts, tally
 
 
