@@ -5,6 +5,7 @@ The last two tests leave their options on, so they come last.
 
 import json
 
+from tests.support.airflow_api import wait_for
 from tests.support.stack import free_port
 
 
@@ -38,6 +39,18 @@ def test_only_the_ui_is_published_and_only_the_scheduler_has_the_socket(stack):
     assert stack.log_in()
     assert not stack.log_in("admin")
     assert stack.api("importErrors")["import_errors"] == []
+
+
+def test_workers_go_when_idle_and_come_back_for_a_task(stack):
+    def workers():
+        return stack.compose("top", "scheduler").count("airflow worker")
+
+    for attempt in range(2):
+        wait_for(lambda: workers() == 0, "the idle workers to go", 60)
+        run = stack.trigger("probe_once", until=f"worker-seen-{attempt}")
+        wait_for(workers, "a worker")
+        (stack.data / f"worker-seen-{attempt}").touch()
+        run.finish()
 
 
 def test_dags_test_and_tasks_test_work_in_the_scheduler(stack):
