@@ -4,7 +4,9 @@ FROM apache/airflow:slim-3.4.1-python3.13
 # Bytecode ships in the image, since the user that runs it may be unable to write any.
 ARG INSTALL="uv pip install --quiet --no-cache --compile-bytecode --constraint constraints.txt"
 COPY --chmod=644 airflow/requirements.txt airflow/constraints.txt ./
-RUN ${INSTALL} --requirement requirements.txt apache-airflow
+# Kubernetes' client holds a second, asynchronous one. The provider uses kubernetes_asyncio instead.
+RUN ${INSTALL} --requirement requirements.txt apache-airflow && \
+    rm -rf "$(python -c 'import kubernetes; print(*kubernetes.__path__)')/aio"
 
 # More packages, such as "apache-airflow-providers-hashicorp apache-airflow-providers-amazon".
 ARG PROVIDERS=""

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -33,6 +34,25 @@ def test_airflow_image_holds_no_step_and_no_data_library(stack):
     modules = python_in(stack, "airflow", "import pkgutil; print(*(m.name for m in pkgutil.iter_modules()))")
     assert {"docker", "kubernetes", "psycopg", "asyncpg"} <= set(modules.split())
     assert not {"pandas", "pyarrow", "numpy", "quayline"} & set(modules.split())
+
+
+def test_images_share_their_large_libraries(stack):
+    def layers(step):
+        return stack.shell("docker", "inspect", "--format={{json .RootFS.Layers}}", stack.image(step)).stdout
+
+    def shared(*steps):
+        return len(set.intersection(*(set(json.loads(layers(step))) for step in steps)))
+
+    with_numpy = ("check", "enrich", "process", "publish")
+    base = shared(*STEPS)
+    assert (shared("load", *with_numpy), shared(*with_numpy)) == (base + 1, base + 2)
+
+
+def test_trimmed_airflow_image_has_the_pod_launcher(stack):
+    code = (
+        "import sys; sys.path.append('dags'); from launchers.kubernetes import KubernetesStep; print('found')"
+    )
+    assert python_in(stack, "airflow", code).endswith("found\n")
 
 
 def test_default_build_can_be_run_with_no_tag(stack):
