@@ -39,21 +39,30 @@ sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
+def metered(python: str, figures: str | Path, command: Sequence[str | Path]) -> list[str | Path]:
+    """The command, made to leave its cost in `figures` for `read_cost`."""
+    return [python, "-S", "-c", _METER, figures, *command]
+
+
+def read_cost(figures: str | Path, platform: str = sys.platform) -> Cost:
+    seconds, cpu_seconds, peak = map(float, Path(figures).read_text().split())
+    return Cost(seconds, cpu_seconds, peak / (1e6 if platform == "darwin" else 1e6 / 1024))
+
+
 def run_once(contender: Contender) -> Cost:
     contender.prepare()
     # No setting of the caller's may point a benchmark at a real source or database.
     env = {name: value for name, value in os.environ.items() if not name.startswith("QUAYLINE_")}
-    with tempfile.NamedTemporaryFile("r") as figures:
+    with tempfile.NamedTemporaryFile() as figures:
         done = subprocess.run(
-            [sys.executable, "-S", "-c", _METER, figures.name, *contender.command],
+            metered(sys.executable, figures.name, contender.command),
             env=env | dict(contender.env),
             capture_output=True,
             text=True,
         )
         if done.returncode:
             sys.exit(f"{contender.name} failed:\n{done.stderr[-2000:]}")
-        seconds, cpu_seconds, peak = map(float, figures.read().split())
-    return Cost(seconds, cpu_seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+        return read_cost(figures.name)
 
 
 def compare(title: str, contenders: Sequence[Contender], rounds: int = 5) -> dict[str, Cost]:

@@ -1,46 +1,29 @@
-"""How each step's and command's time and memory grow, through the command line and `docker run`.
+"""How each step's and command's time and memory grow, through the command line, `docker run` and Airflow.
 
-Run as `python -m benchmarks.scaling [SIZE...] [--tag TAG | --no-docker]`, after `make images`. Each size
-starts from last week's release, and takes this week's register through the steps. It starts a PostgreSQL
-server of its own, which does not flush to disk.
+Run as `python -m benchmarks.scaling [SIZE...]`. Each size starts from last week's release, and takes this
+week's register through the steps. It starts a Compose stack of its own, whose warehouse all three load.
 """
 
-import io
 import os
-import re
 import shutil
-import subprocess
 import sys
 import tempfile
-import zipfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import click
 import polars as pl
 
-from benchmarks.measure import _METER, QUAYLINE, Contender, Cost, print_table, real_data, run_once
-from quayline import __version__
-from quayline.datasets.rppr import DATASET, FIRST_DAY
-from quayline.demo.sources.rppr import HEADER
-from tests.support.postgres import Postgres, serve
+from benchmarks import in_airflow, stack_warehouse
+from benchmarks.measure import Contender, Cost, print_table, run_once
+from benchmarks.runners import CommandLine, DockerRun
+from benchmarks.weekly_files import SIZES, real_rows, write_weeks
+from quayline.datasets.rppr import DATASET
+from tests.support.stack import Stack
 
-WEEKS = 3 * 52
-SIZES = {
-    "small": "100 rows",
-    "real": "The real register",
-    "tenfold": "Ten times the real register",
-    "history": f"100 rows, after {WEEKS} weekly releases",
-}
-FIELDS = ["date", "address", "county", "eircode", "price", "below", "vat", "kind", "size"]
-EIRCODE_LETTERS = "0123456789ACDEFHKNPRTVWXY"
-# No image holds all that `run` and `diff` import.
-IMAGES = {step.name: step.name for step in DATASET.steps} | {
-    "search": "enrich",
-    "status": "fetch",
-    "prune": "fetch",
-}
+STEPS = [step.name for step in DATASET.steps]
+FIRST_RUN, FIRST_LOAD = "run, last week's, without load", "load, into an empty database"
+ALL_STEPS, UNCHANGED = "fetch to load, in all", "run, source unchanged"
 # One process for all the weeks, since starting Python would take most of the time.
 PUBLISH_EACH = """
 import sys
@@ -50,168 +33,102 @@ for source in sys.argv[2:]:
 """
 
 
-def real_rows() -> pl.DataFrame:
-    with zipfile.ZipFile(real_data() / "register" / "PPR-ALL.zip") as archive:
-        content = io.BytesIO(archive.read("PPR-ALL.csv"))
-    return pl.read_csv(content, encoding="cp1252", infer_schema=False, new_columns=FIELDS)
+def prepare(size: str, rows: pl.DataFrame, folder: Path) -> list[Path]:
+    """Writes the weeks' files, and publishes all but the last two in `start` beside them."""
+    folder.mkdir()
+    weeks = write_weeks(size, rows, folder)
+    if earlier := weeks[:-2]:
+        command = [sys.executable, "-c", PUBLISH_EACH, folder / "start", *earlier]
+        run_once(Contender("the earlier weeks", command))
+    return weeks
 
 
-def twin(rows: pl.DataFrame, number: int) -> pl.DataFrame:
-    """Like sales of other homes: the street's name, the Eircode and the day all differ."""
-    day = pl.col("date").str.to_date("%d/%m/%Y") - pl.duration(days=number)
-    # The first word after a house number, or else the first of all.
-    name = r"^(.*?\d\S* +[A-Za-z]{3}|[^ ,]*)"
-    others = EIRCODE_LETTERS[number:] + EIRCODE_LETTERS[:number]
-    return rows.with_columns(
-        date=day.clip(FIRST_DAY).dt.strftime("%d/%m/%Y"),
-        address=pl.col("address").str.replace(name, "${1}" + "BDFGKLMNPR"[number] + "O"),
-        eircode=pl.col("eircode").str.head(3)
-        + pl.col("eircode").str.slice(3).str.replace_many(list(EIRCODE_LETTERS), list(others)),
-    )
+def require_releases(data: Path, expected: int) -> None:
+    """A week that made no release would be timed doing nothing."""
+    if (releases := len(list(data.glob("releases/rppr/[0-9]*")))) != expected:
+        sys.exit(f"{expected} weeks made {releases} releases.")
 
 
-def tenfold(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    for part in rows.iter_slices(10_000):
-        yield part
-        yield from (twin(part, number) for number in range(1, 10))
-
-
-def week_before(rows: pl.DataFrame) -> pl.DataFrame:
-    """Lacks the newest 0.15% of the sales, and has one price in 13,000 that is later corrected."""
-    is_corrected = pl.int_range(pl.len()) % 13_000 == 0
-    price = pl.when(is_corrected).then(pl.col("price").str.replace(r"\.00$", ".50")).otherwise("price")
-    return rows[: int(len(rows) * 0.9985)].with_columns(price)
-
-
-def write_zip(path: Path, parts: Iterable[pl.DataFrame]) -> Path:
-    with (
-        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        archive.open("PPR-ALL.csv", "w") as file,
-    ):
-        file.write(f"{HEADER}\n".encode("cp1252"))
-        for part in parts:
-            file.write(part.write_csv(include_header=False, quote_style="always").encode("cp1252"))
-    return path
-
-
-def registers(size: str, rows: pl.DataFrame, folder: Path) -> list[Path]:
-    """The weeks' files, oldest first."""
-    if size in ("small", "history"):
-        rows = rows.gather_every(len(rows) // 100).head(100)
-    weeks = [week_before(rows), rows]
-    if size == "history":
-        # Each week corrects the first sale's price.
-        prices = (pl.lit(f"€{100 + week},000.00") for week in range(1, WEEKS))
-        weeks = [weeks[0][:1].with_columns(price=price).vstack(weeks[0][1:]) for price in prices] + weeks
-    return [
-        write_zip(folder / f"week-{number}.zip", tenfold(week) if size == "tenfold" else [week])
-        for number, week in enumerate(weeks)
-    ]
-
-
-def default_memory_mib() -> int:
-    """Read from the launchers' source, since importing it needs Airflow."""
-    source = (Path(__file__).parents[1] / "airflow/dags/launchers/base.py").read_text()
-    return int(re.search(r'"QUAYLINE_STEP_MEMORY_MIB"\) or (\d+)', source)[1])
-
-
-@dataclass(frozen=True)
-class Runner:
-    """Runs a command on a data folder: in its image if there is a `tag`, or else on the command line."""
-
-    data: Path
-    env: dict[str, str]
-    tag: str | None
-
-    def __call__(self, *arguments: str | Path) -> Cost | None:
-        if self.tag and arguments[0] not in IMAGES:
-            return None
-        name = f"{'docker run' if self.tag else 'quayline'} {arguments[0]}"
-        command = [*QUAYLINE, *arguments, "--data-dir", self.data]
-        cost = (
-            self._in_image(name, arguments) if self.tag else run_once(Contender(name, command, env=self.env))
-        )
-        print(
-            f"{name}: {cost.seconds:.1f} s, {cost.cpu_seconds:.1f} CPU s, {cost.megabytes:.0f} MB",
-            file=sys.stderr,
-        )
-        return cost
-
-    def _in_image(self, name: str, arguments: tuple[str | Path, ...]) -> Cost:
-        folder, figures = self.data.parent, self.data.parent / "figures"
-        command = [
-            *("docker", "run", "--rm", "--pull=never", f"--memory={default_memory_mib()}m", "--read-only"),
-            *("--tmpfs=/tmp:size=64m", "--cap-drop=ALL", f"--user={os.getuid()}:{os.getgid()}"),
-            *(f"--volume={self.data}:/data", f"--volume={folder}:{folder}"),
-            *(["--network=host", "--env", *self.env] if arguments[0] == "load" else ["--network=none"]),
-            *("--entrypoint=python", f"quayline/{IMAGES[arguments[0]]}:{self.tag}"),
-            # The engine is the step's parent, so its CPU time and memory are measured inside.
-            *("-S", "-c", _METER, figures, "python", "-m", "quayline", *arguments),
-        ]
-        outside = run_once(Contender(name, command, env=self.env))
-        _, cpu_seconds, kibibytes = map(float, figures.read_text().split())
-        return replace(outside, cpu_seconds=cpu_seconds, megabytes=kibibytes * 1024 / 1e6)
-
-
-def measure_week(run: Runner, register: Path) -> dict[str, Cost | None]:
-    last_week = (run.data / "releases/rppr/latest").resolve().name
-    return {
-        "load, into an empty database": run("load", "rppr"),
-        "fetch": run("fetch", "rppr", "--source", register),
-        **{step.name: run(step.name, "rppr") for step in DATASET.steps[1:]},
-        "run, source unchanged": run("run", "rppr", "--source", register),
-        "search": run("search", "main street"),
-        "diff": run("diff", last_week, "latest"),
-        "status": run("status"),
-        "prune": run("prune", "--keep=1"),
+def by_commands(run: CommandLine | DockerRun, start: Path, weeks: list[Path]) -> dict[str, Cost | None]:
+    data = shutil.copytree(start, start.with_name("data"), symlinks=True)
+    os.sync()  # Or a step's own flushes would wait for the copy.
+    last_week = (data / "releases/rppr/latest").resolve().name
+    steps = {"fetch": run(data, "fetch", "rppr", "--source", weeks[-1])}
+    steps |= {step: run(data, step, "rppr") for step in STEPS[1:]}
+    require_releases(data, len(weeks))
+    costs = steps | {
+        ALL_STEPS: Cost(
+            sum(cost.seconds for cost in steps.values()),
+            sum(cost.cpu_seconds for cost in steps.values()),
+            max(cost.megabytes for cost in steps.values()),
+        ),
+        UNCHANGED: run(data, "run", "rppr", "--source", weeks[-1]),
+        "search": run(data, "search", "main street"),
+        "diff": run(data, "diff", last_week, "latest"),
+        "status": run(data, "status"),
+        "prune": run(data, "prune", "--keep=1"),
     }
+    shutil.rmtree(data)
+    return costs
+
+
+def by_airflow(stack: Stack, start: Path, weeks: list[Path]) -> dict[str, float]:
+    in_airflow.replace_data(stack, start, weeks[-1])
+    os.sync()
+    whole, tasks = in_airflow.run_dag(stack)
+    require_releases(stack.data, len(weeks))
+    unchanged, _ = in_airflow.run_dag(stack)
+    return tasks | {ALL_STEPS: whole, UNCHANGED: unchanged}
 
 
 def cells(cost: Cost | None) -> list[str]:
     return [f"{cost.seconds:.2f}", f"{cost.cpu_seconds:.2f}", f"{cost.megabytes:.0f}"] if cost else [""] * 3
 
 
-def measure_size(size: str, rows: pl.DataFrame, server: Postgres, tags: list[str | None]) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        *earlier, last_week, this_week = registers(size, rows, folder)
-        start = folder / "start"
-        if earlier:
-            run_once(Contender("the earlier weeks", [sys.executable, "-c", PUBLISH_EACH, start, *earlier]))
-        whole = Runner(start, {}, None)("run", "rppr", "--source", last_week)
-        if (releases := len(list(start.glob("releases/rppr/[0-9]*")))) != len(earlier) + 1:
-            sys.exit(f"{len(earlier) + 1} weeks made {releases} releases.")
-        columns = []
-        for tag in tags:
-            data = Path(shutil.copytree(start, folder / "data", symlinks=True))
-            # Or a step's own flushes would wait for the copy.
-            os.sync()
-            with server.database() as database:
-                costs = measure_week(Runner(data, database.env, tag), this_week)
-            columns.append({"run, last week's, without load": None if tag else whole} | costs)
-            shutil.rmtree(data)
-    ways = ["Docker" if tag else "Command line" for tag in tags]
+def measure_size(title: str, weeks: list[Path], stack: Stack, docker: DockerRun) -> None:
+    start = weeks[0].with_name("start")
+    first_run = CommandLine({})(start, "run", "rppr", "--source", weeks[-2])
+    require_releases(start, len(weeks) - 1)
+    stack_warehouse.restore(stack, stack_warehouse.EMPTY)
+    first_load = docker(start, "load", "rppr")
+    stack_warehouse.put_aside(stack, "last_week")
+
+    stack_warehouse.restore(stack, "last_week")
+    local = {FIRST_RUN: first_run, FIRST_LOAD: None} | by_commands(CommandLine(docker.env), start, weeks)
+    stack_warehouse.restore(stack, "last_week")
+    contained = {FIRST_LOAD: first_load} | by_commands(docker, start, weeks)
+    stack_warehouse.restore(stack, "last_week")
+    airflow = {work: f"{seconds:.2f}" for work, seconds in by_airflow(stack, start, weeks).items()}
     print_table(
-        SIZES[size],
-        ["", *(title for way in ways for title in (f"{way}: s", "CPU s", "Peak MB"))],
-        [[work, *(cell for costs in columns for cell in cells(costs[work]))] for work in columns[0]],
+        title,
+        ["", "Command line: s", "CPU s", "Peak MB", "Docker: s", "CPU s", "Peak MB", "Airflow: s"],
+        [[work, *cells(local[work]), *cells(contained.get(work)), airflow.get(work, "")] for work in local],
     )
+    shutil.rmtree(start.parent)
 
 
 @click.command(help=__doc__)
 @click.argument("sizes", nargs=-1, type=click.Choice(list(SIZES)))
-@click.option("--tag", default=__version__, show_default=True, help="The images' tag.")
-@click.option("--no-docker", is_flag=True, help="Measure only the command line.")
-def main(sizes: tuple[str, ...], tag: str, no_docker: bool) -> None:
-    if not no_docker:
-        inspect = ["docker", "image", "inspect", *(f"quayline/{image}:{tag}" for image in IMAGES.values())]
-        if not shutil.which("docker") or subprocess.run(inspect, capture_output=True).returncode:
-            sys.exit(f"Docker or an image is missing. Run `make images TAG={tag}`, or pass --no-docker.")
-        print(f"Containers are limited to {default_memory_mib()} MiB. Each figure is from one run.\n")
+def main(sizes: tuple[str, ...]) -> None:
     rows = real_rows()
-    with serve() as server:
-        for size in sizes or SIZES:
-            measure_size(size, rows, server, [None] if no_docker else [tag, None])
+    with tempfile.TemporaryDirectory() as checkout, tempfile.TemporaryDirectory() as inputs:
+        stack = Stack(Path(checkout))
+        try:
+            # None of this is timed, so it all runs at once.
+            with ThreadPoolExecutor() as pool:
+                started = pool.submit(in_airflow.start, stack)
+                cases = {
+                    size: pool.submit(prepare, size, rows, Path(inputs, size)) for size in sizes or SIZES
+                }
+            started.result()
+            docker = DockerRun(
+                stack_warehouse.settings(stack), stack.project, in_airflow.memory_limit_mib(stack)
+            )
+            print(f"Containers are limited to {docker.memory_mib:,} MiB. Each figure is from one run.\n")
+            for size, weeks in cases.items():
+                measure_size(SIZES[size], weeks.result(), stack, docker)
+        finally:
+            stack.remove()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,49 @@
+"""Measures one `quayline` command on a data folder: on the command line, or in its image."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchmarks.measure import QUAYLINE, Contender, Cost, metered, read_cost, run_once
+from quayline.datasets.rppr import DATASET
+
+# No image holds all that `run` and `diff` import.
+IMAGES = {step.name: step.name for step in DATASET.steps} | {
+    "search": "enrich",
+    "status": "fetch",
+    "prune": "fetch",
+}
+
+
+@dataclass(frozen=True)
+class CommandLine:
+    env: dict[str, str]
+
+    def __call__(self, data: Path, *arguments: str | Path) -> Cost:
+        command = [*QUAYLINE, *arguments, "--data-dir", data]
+        return run_once(Contender(f"quayline {arguments[0]}", command, env=self.env))
+
+
+@dataclass(frozen=True)
+class DockerRun:
+    """Confined as Airflow's launcher confines a step. It also sees the files beside the data folder."""
+
+    env: dict[str, str]
+    tag: str
+    memory_mib: int
+
+    def __call__(self, data: Path, *arguments: str | Path) -> Cost | None:
+        if arguments[0] not in IMAGES:
+            return None
+        figures = data.parent / "figures"
+        command = [
+            *("docker", "run", "--rm", "--pull=never", f"--memory={self.memory_mib}m", "--read-only"),
+            *("--tmpfs=/tmp:size=64m", "--cap-drop=ALL", f"--user={os.getuid()}:{os.getgid()}"),
+            *(f"--volume={data}:/data", f"--volume={data.parent}:{data.parent}"),
+            *(["--network=host", "--env", *self.env] if arguments[0] == "load" else ["--network=none"]),
+            *("--entrypoint=", f"quayline/{IMAGES[arguments[0]]}:{self.tag}"),
+            # The engine is the step's parent, so its CPU time and memory are measured inside.
+            *metered("python", figures, ["python", "-m", "quayline", *arguments]),
+        ]
+        outside = run_once(Contender(f"docker run {arguments[0]}", command, env=self.env))
+        return replace(read_cost(figures, "linux"), seconds=outside.seconds)
