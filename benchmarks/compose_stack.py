@@ -8,14 +8,17 @@ import shutil
 import statistics
 import tempfile
 import time
-from datetime import datetime
 from pathlib import Path
 
+from benchmarks.in_airflow import run_seconds
 from benchmarks.measure import print_table
 from tests.support.stack import ROOT, Stack
 
 ROUNDS = 9
-IDLE_SECONDS = 60
+# All that an idle stack does, parsing DAGs and checking health, recurs in this time.
+IDLE_SECONDS = 30
+# Quayline's executor lets its workers go in this time, so each run pays for new ones, as a daily run would.
+REST_SECONDS = 4
 # As in Airflow's own Compose file: a triggerer, log servers, and one worker of stock concurrency.
 STOCK_CELERY = """
 services:
@@ -57,7 +60,7 @@ def idle(stack: Stack) -> tuple[float, float, float]:
     """Median MiB of Airflow and of the warehouse, and the mean share of a core for it all."""
     samples, started = [usage(stack)], time.monotonic()
     while time.monotonic() - started < IDLE_SECONDS:
-        time.sleep(5)
+        time.sleep(min(3, max(0, started + IDLE_SECONDS - time.monotonic())))
         samples.append(usage(stack))
     cpu = sum(samples[-1][service][1] - seconds for service, (_, seconds) in samples[0].items())
     warehouse = statistics.median(sample["warehouse"][0] for sample in samples)
@@ -65,11 +68,9 @@ def idle(stack: Stack) -> tuple[float, float, float]:
     return total - warehouse, warehouse, cpu / (time.monotonic() - started)
 
 
-def latency(stack: Stack) -> float:
-    run = stack.trigger("probe_four").finish().details()
-    return (
-        datetime.fromisoformat(run["end_date"]) - datetime.fromisoformat(run["queued_at"])
-    ).total_seconds()
+def latency(stack: Stack, rest: float) -> float:
+    time.sleep(rest)
+    return run_seconds(stack.trigger("probe_four").finish())
 
 
 def measure(folder: Path, override: str | None, celery: str) -> list[str]:
@@ -79,16 +80,18 @@ def measure(folder: Path, override: str | None, celery: str) -> list[str]:
         settings = folder / "compose/airflow.env"
         untuned, _tuning = settings.read_text().split("# Tuning.")
         settings.write_text(untuned)
+    shutil.copy(ROOT / "tests/support/probe/probe_dags.py", folder / "airflow/dags")
     try:
         stack.build_probe()
         stack.make("up", celery)
-        started, warehouse, cpu = idle(stack)
-        shutil.copy(ROOT / "tests/support/probe/probe_dags.py", folder / "airflow/dags")
-        latency(stack)  # The first task after a start waits for the API server to build its routes.
-        seconds = statistics.median(latency(stack) for _ in range(ROUNDS))
-        used, _, _ = idle(stack)
+        started, warehouse, cpu_before = idle(stack)
+        latency(stack, 0)  # The first task after a start waits for the API server to build its routes.
+        seconds = statistics.median(latency(stack, 0 if override else REST_SECONDS) for _ in range(ROUNDS))
+        used, _, cpu_after = idle(stack)
     finally:
+        stack.compose("kill", check=False)  # Nothing is kept, so nothing needs time to stop.
         stack.remove()
+    cpu = (cpu_before + cpu_after) / 2
     return [f"{started:.0f}", f"{used:.0f}", f"{warehouse:.0f}", f"{cpu:.1%}", f"{seconds:.2f}"]
 
 
