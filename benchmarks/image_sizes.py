@@ -1,4 +1,4 @@
-"""What each image adds to its base. Run `make images`, then `python -m benchmarks.image_sizes [TAG]`."""
+"""What each image adds to its base. `python -m benchmarks.image_sizes [TAG]` builds them first."""
 
 import re
 import subprocess
@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.measure import print_table
+from quayline import __version__
 
 ROOT = Path(__file__).parent.parent
 
@@ -13,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 def docker(*arguments: str) -> list[str]:
     done = subprocess.run(["docker", *arguments], stdout=subprocess.PIPE, text=True)
     if done.returncode:
-        sys.exit(f"Docker lacks {arguments[-1]}. Build ours with `make images`, and pull their bases.")
+        sys.exit(f"Docker lacks {arguments[-1]}. Pull it, and run this again.")
     return done.stdout.splitlines()
 
 
@@ -23,7 +24,8 @@ def layers(image: str) -> dict[tuple[str, ...], float]:
     return {tuple(history[: count + 1]): int(line.split()[-1]) / 1e6 for count, line in enumerate(history)}
 
 
-def main(tag: str = "latest") -> None:
+def main(tag: str = __version__) -> None:
+    subprocess.run(["make", "images", f"TAG={tag}", "REGISTRY="], cwd=ROOT, stdout=sys.stderr, check=True)
     rows, stored = [], {}
     for dockerfile in [*sorted(ROOT.glob("images/*/Dockerfile")), ROOT / "airflow/Dockerfile"]:
         name = f"quayline/{dockerfile.parent.name}"

@@ -1,14 +1,15 @@
 """What a step that does nothing costs as a pod: Quayline's launcher against the stock operator and sidecar.
 
-Usage: python -m benchmarks.pod_overhead. It takes the cluster that the tests take (docs/kubernetes.md).
+Usage: make bench ONLY=pod_overhead. It takes the cluster that the tests take (docs/kubernetes.md).
 Both run in turn in one Airflow, with the same image, claim and security settings.
 """
 
-import os
 import statistics
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.measure import print_table
 from tests.kubernetes import deploy
 from tests.kubernetes.cluster import Cluster, named_cluster
 
@@ -37,9 +38,10 @@ def task_seconds(cluster: Cluster) -> dict[str, list[float]]:
 
 
 def main() -> None:
-    os.environ.setdefault("QUAYLINE_TEST_LAB", os.environ.get("LAB", "../shared/lab"))
+    if not (named := named_cluster()):
+        sys.exit("Name a cluster with QUAYLINE_TEST_KUBECONFIG and QUAYLINE_TEST_LOAD.")
     with TemporaryDirectory() as folder:
-        cluster = Cluster(Path(folder), *named_cluster())
+        cluster = Cluster(Path(folder), *named)
         try:
             deploy.without_chart(cluster)
             allow_stock_operator(cluster)
@@ -48,11 +50,12 @@ def main() -> None:
             cluster.remove()
 
     stock = statistics.median(seconds["stock_four"])
-    print("| A step that does nothing | Median a task | Fastest to slowest | Share of stock |")
-    print("|---|---|---|---|")
+    rows = []
     for dag_id, name in DAGS.items():
         times, median = seconds[dag_id], statistics.median(seconds[dag_id])
-        print(f"| {name} | {median:.2f} s | {min(times):.2f} to {max(times):.2f} s | {median / stock:.0%} |")
+        rows.append([name, f"{median:.2f}", f"{min(times):.2f} to {max(times):.2f}", f"{median / stock:.0%}"])
+    header = ["", "Median s a task", "Fastest to slowest", "Share of stock"]
+    print_table("A step that does nothing, as a pod", header, rows)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,4 @@
-BENCHMARKS := register enrich_scores changes_and_report warehouse events history
-CONTAINER_BENCHMARKS := image_sizes scaling compose_stack
+.PHONY: bench
 
-.PHONY: bench bench-containers
-
-bench: .venvs/dev/installed ## Time Quayline beside its peers, and score enrich; needs QUAYLINE_TEST_DATA
-	@for name in $(BENCHMARKS); do $(DEV)/python -m benchmarks.$$name || exit; done
-
-bench-containers: .venvs/dev/installed images ## Measure the images, large inputs and the Compose stack
-	@for name in $(CONTAINER_BENCHMARKS); do $(DEV)/python -m benchmarks.$$name || exit; done
+bench: .venvs/dev/installed ## Run every benchmark that this machine can, and name the rest; ONLY="register events"
+	@QUAYLINE_TEST_LAB='$(wildcard $(LAB))' $(DEV)/python -m benchmarks $(ONLY)

@@ -1,0 +1,66 @@
+"""`make bench`: runs the named benchmarks, or all, and prints the tables of docs/performance.md."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import click
+
+from tests.support.postgres import find_binaries
+
+REGISTER = "QUAYLINE_TEST_DATA, a folder that holds register/PPR-ALL.zip"
+POSTGRES = "PostgreSQL's server binaries"
+GOACCESS = "GoAccess"
+DOCKER = "a running Docker engine"
+CLUSTER = "a cluster, named by QUAYLINE_TEST_KUBECONFIG and QUAYLINE_TEST_LOAD"
+IS_HERE = {
+    REGISTER: lambda: os.environ.get("QUAYLINE_TEST_DATA"),
+    POSTGRES: find_binaries,
+    GOACCESS: lambda: shutil.which("goaccess"),
+    DOCKER: lambda: subprocess.getstatusoutput("docker info")[0] == 0,
+    CLUSTER: lambda: os.environ.get("QUAYLINE_TEST_KUBECONFIG") or os.environ.get("QUAYLINE_TEST_LAB"),
+}
+NEEDS = {
+    "register": [REGISTER],
+    "changes_and_report": [REGISTER],
+    "enrich_scores": [REGISTER],
+    "warehouse": [REGISTER, POSTGRES],
+    "events": [GOACCESS],
+    "history": [],
+    "compose_stack": [DOCKER],
+    "image_sizes": [DOCKER],
+    "scaling": [REGISTER, DOCKER],
+    # Last, since a cluster that it starts stays up, and would slow the others.
+    "pod_overhead": [DOCKER, CLUSTER],
+}
+
+
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, type=click.Choice(list(NEEDS)))
+def main(names: tuple[str, ...]) -> None:
+    missing = {name: [need for need in NEEDS[name] if not IS_HERE[need]()] for name in names or NEEDS}
+    left_out = [
+        f"NOT RUN: {name}, which needs {' and '.join(needs)}" for name, needs in missing.items() if needs
+    ]
+    shout(left_out)
+    failed = []
+    for name in (name for name, needs in missing.items() if not needs):
+        print(f"<!-- benchmarks.{name} -->\n", flush=True)
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode:
+            failed.append(f"FAILED: {name}")
+    # Again, since the first has scrolled away, and in the Markdown too if that is going to a file.
+    if len(left_out) < len(missing):
+        shout(left_out + failed)
+    if not sys.stdout.isatty():
+        print(*(f"**{gap}**\n\n" for gap in left_out + failed), sep="", end="")
+    sys.exit(bool(failed or (names and left_out)))
+
+
+def shout(gaps: list[str]) -> None:
+    for gap in gaps:
+        print(f"!!!!!!!! {gap}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
