@@ -28,6 +28,7 @@ for name in admin_password airflow_db_password api_secret_key fernet_key jwt_sec
   [ -s "secrets/$name" ] && continue
   case $name in fernet_key) bytes=32 ;; *_password) bytes=24 ;; *) bytes=48 ;; esac
   head -c "$bytes" /dev/urandom | base64 | tr '+/' '-_' >"secrets/$name"
+  has_new_secret=1
 done
 [ -f secrets/backend/connections.yaml ] || cp compose/connections.example.yaml secrets/backend/connections.yaml
 chmod -R a+rX secrets/* compose airflow
@@ -57,6 +58,9 @@ ${MAKE:-make} --no-print-directory images PROVIDERS="$providers"
 group=$(docker run --rm --network none --mount "type=bind,source=$(setting DOCKER_SOCKET),target=/socket" \
   --entrypoint stat "$(setting QUAYLINE_AIRFLOW_IMAGE)" -c %g /socket)
 save DOCKER_GID "$group"
+
+# A running container still sees the file that was deleted.
+[ -z "${has_new_secret:-}" ] || docker compose stop
 
 # PostgreSQL's image reads a password on its first start only. This makes the files hold for later ones.
 docker compose up --wait postgres warehouse

@@ -7,8 +7,17 @@ pip install --quiet --no-cache-dir --no-compile --disable-pip-version-check --ro
 cd "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 (
   cd site-packages
-  rm -rf pandas/tests pyarrow/tests pyarrow/include pyarrow/includes pyarrow/src pyarrow/*flight*
-  [ ! -d numpy ] || find numpy -name tests -prune -exec rm -r {} +
+  for package in networkx numpy pandas pyarrow; do
+    [ ! -d $package ] || find $package \( -name tests -o -name '*.pyi' \) -prune -exec rm -r {} +
+  done
+  # What only a compiler needs.
+  rm -rf numpy/f2py numpy/_core/include pyarrow/include pyarrow/includes pyarrow/src selectolax/*.c
+  rm -f pyarrow/*.pxd pyarrow/*.pxi pyarrow/*.pyx
+  # pyarrow's network clients, and its two spare copies of a library.
+  rm -rf pyarrow/*flight* pyarrow/*azure* pyarrow/*gcs* pyarrow/*s3*
+  rm -f pyarrow/libarrow_python.so pyarrow/libarrow_python.so.*.*
+  # dbt's tables need Babel's English alone.
+  [ ! -d babel ] || find babel/locale-data -name '*.dat' ! -name root.dat ! -name 'en*' -delete
 )
 # The base image has no bytecode for the standard library either, and a read-only root can keep none.
 python -m compileall -q -j 0 -x '^\./(site-packages/pip|test|idlelib|tkinter|turtledemo)/' .

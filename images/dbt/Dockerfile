@@ -1,12 +1,8 @@
 # Build from the repository's root, as `make images` does.
 FROM python:3.13-slim
-# dbt's tables need Babel's English alone, and nothing runs NetworkX's tests.
 RUN --mount=source=scripts/install-requirements.sh,target=/install.sh \
     --mount=source=images/dbt/requirements.txt,target=/requirements.txt \
-    sh /install.sh /requirements.txt && install -d -o 50000 -m 775 /data && \
-    cd /usr/local/lib/python3.*/site-packages && \
-    find babel/locale-data -name '*.dat' ! -name root.dat ! -name 'en*' -delete && \
-    find networkx -name tests -prune -exec rm -r {} +
+    sh /install.sh /requirements.txt && install -d -o 50000 -m 775 /data
 
 COPY --chmod=755 quayline /app/quayline
 COPY --chmod=755 images/dbt/quayline_dbt /app/quayline_dbt

@@ -5,11 +5,9 @@ RUN awk '/^[a-z]/ { keep = /^pyarrow==/ } keep' /requirements.txt >/pyarrow.txt
 
 FROM python:3.13-slim
 # Images share each layer that has the same pin and the same command.
-# pyarrow runs without its cloud file systems, its sources and its two spare copies of a library.
 RUN --mount=source=scripts/install-requirements.sh,target=/install.sh \
     --mount=from=pins,source=/pyarrow.txt,target=/requirements.txt \
-    sh /install.sh /requirements.txt && cd /usr/local/lib/python3.*/site-packages/pyarrow && \
-    rm -f *azure* *gcs* *s3* *.pxd *.pxi *.pyx libarrow_python.so libarrow_python.so.*.*
+    sh /install.sh /requirements.txt
 RUN --mount=source=scripts/install-requirements.sh,target=/install.sh \
     --mount=source=images/load/requirements.txt,target=/requirements.txt \
     sh /install.sh /requirements.txt && install -d -o 50000 -m 775 /data

@@ -6,19 +6,15 @@ RUN awk '/^[a-z]/ { keep = /^numpy==/ } keep' /requirements.txt >/numpy.txt
 
 FROM python:3.13-slim
 # Images share each layer that has the same pin and the same command.
-# pyarrow runs without its cloud file systems, its sources and its two spare copies of a library.
 RUN --mount=source=scripts/install-requirements.sh,target=/install.sh \
     --mount=from=pins,source=/pyarrow.txt,target=/requirements.txt \
-    sh /install.sh /requirements.txt && cd /usr/local/lib/python3.*/site-packages/pyarrow && \
-    rm -f *azure* *gcs* *s3* *.pxd *.pxi *.pyx libarrow_python.so libarrow_python.so.*.*
+    sh /install.sh /requirements.txt
 RUN --mount=source=scripts/install-requirements.sh,target=/install.sh \
     --mount=from=pins,source=/numpy.txt,target=/requirements.txt \
-    sh /install.sh /requirements.txt && cd /usr/local/lib/python3.*/site-packages/numpy && \
-    rm -rf f2py _core/include && find . -name '*.pyi' -delete
+    sh /install.sh /requirements.txt
 RUN --mount=source=scripts/install-requirements.sh,target=/install.sh \
     --mount=source=images/process/requirements.txt,target=/requirements.txt \
-    sh /install.sh /requirements.txt && install -d -o 50000 -m 775 /data && \
-    rm -f /usr/local/lib/python3.*/site-packages/selectolax/*.c
+    sh /install.sh /requirements.txt && install -d -o 50000 -m 775 /data
 
 COPY --chmod=755 quayline /app/quayline
 COPY --chmod=755 images/process/quayline_process /app/quayline_process
