@@ -15,6 +15,7 @@ from benchmarks.measure import QUAYLINE, Contender, compare, real_data
 from benchmarks.warehouse import publish_two_weeks
 
 ENGINES = ("DuckDB", "Polars")
+OWN_PEERS = Path(__file__).parent / "peers"
 PLAIN_PEERS = Path(os.environ.get("QUAYLINE_TEST_PEERS") or "../shared/peers")
 
 
@@ -26,7 +27,7 @@ def script(name: str, path: Path, csv: Path, *options: str) -> Contender:
 
 def full_peers(csv: Path) -> list[Contender]:
     return [
-        script(name, Path(__file__).parent / "peers" / f"register_{engine.lower()}.py", csv, *options)
+        script(name, OWN_PEERS / f"register_{engine.lower()}.py", csv, *options)
         for engine in ENGINES
         for name, options in [
             (f"{engine}, the same table", []),
@@ -59,7 +60,7 @@ def run(name: str, register: Path, data: Path, start: Path | None) -> Contender:
     return Contender(name, [*QUAYLINE, "run", "rppr", "--source", register, "--data-dir", data], prepare)
 
 
-def main(rounds: int = 5) -> None:
+def main(rounds: int = 7) -> None:
     register = real_data() / "register" / "PPR-ALL.zip"
     with tempfile.TemporaryDirectory() as name, zipfile.ZipFile(register) as archive:
         folder = Path(name)
@@ -68,7 +69,12 @@ def main(rounds: int = 5) -> None:
         process = [*QUAYLINE, "process", "rppr", csv, "--output", folder / "sales.parquet"]
         compare(
             "The register, from CSV to Parquet",
-            [Contender("quayline process rppr", process), *full_peers(csv), *plain.values()],
+            [
+                Contender("quayline process rppr", process),
+                *full_peers(csv),
+                *plain.values(),
+                script("pyarrow, the cells copied as text", OWN_PEERS / "register_floor.py", csv),
+            ],
             rounds,
         )
 

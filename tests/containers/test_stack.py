@@ -1,6 +1,6 @@
 """Starting, stopping and changing the stack, as docs/compose.md and docs/operations.md tell it.
 
-The last two tests leave their options on, so they come last.
+The last tests leave their options on, so they come last.
 """
 
 import json
@@ -101,6 +101,16 @@ def test_down_loses_nothing_and_passwords_change_with_their_files(stack):
     assert "authentication failed" in stack.sql("SELECT 1", password=old_password)
     assert stack.trigger("stock_prices").finish().states()["load"] == "success"
     stack.pause("stock_prices")
+
+
+def test_a_deleted_password_is_renewed_while_the_stack_runs(stack):
+    old_password = stack.secret("warehouse_reader_password")
+    for name in ("airflow_db", "warehouse_reader"):
+        (stack.folder / f"secrets/{name}_password").unlink()
+    stack.make("up")
+    assert stack.sql("SELECT 1") == "1"
+    assert "authentication failed" in stack.sql("SELECT 1", password=old_password)
+    stack.trigger("probe_once").finish()
 
 
 def test_celery_workers_share_a_backfill(stack):
