@@ -12,7 +12,7 @@ import zipfile
 from pathlib import Path
 
 from benchmarks.measure import QUAYLINE, Contender, compare, real_data
-from benchmarks.warehouse import publish_two_weeks
+from benchmarks.weekly_files import publish_two_weeks
 
 ENGINES = ("DuckDB", "Polars")
 OWN_PEERS = Path(__file__).parent / "peers"

@@ -3,19 +3,15 @@
 Run as `python -m benchmarks.warehouse [ROUNDS]`. It starts a PostgreSQL server with default settings.
 """
 
-import subprocess
 import sys
 import tempfile
-import zipfile
 from pathlib import Path
 
-from benchmarks.measure import QUAYLINE, Contender, compare, real_data, run_once
+from benchmarks.measure import QUAYLINE, Contender, compare, run_once
+from benchmarks.weekly_files import publish_two_weeks
 from quayline.datasets.rppr import SALES
 from quayline_load.tables import SQL_TYPES
 from tests.support.postgres import Database, Postgres, serve
-
-WEEKS_SALES = 1200
-WEEKS_CORRECTIONS = 60
 
 COLUMNS = ", ".join(f"{c.name} {SQL_TYPES[c.type]}{'' if c.nullable else ' NOT NULL'}" for c in SALES.columns)
 INDEXES = "; ".join(
@@ -29,26 +25,6 @@ with sqlalchemy.create_engine(url.replace("postgresql:", "postgresql+psycopg:"))
     pandas.read_parquet(parquet).to_sql("sales", connection, index=False, chunksize=50_000)
     connection.exec_driver_sql(indexes)
 """
-
-
-def publish_two_weeks(folder: Path) -> tuple[Path, Path]:
-    """Two data folders: one at last week's register, and a copy of it that went on to the real one."""
-    register = real_data() / "register" / "PPR-ALL.zip"
-    with zipfile.ZipFile(register) as archive:
-        lines = archive.read(archive.namelist()[0]).splitlines(keepends=True)[:-WEEKS_SALES]
-    # The register corrects rows of every age.
-    for number in range(1, len(lines), len(lines) // WEEKS_CORRECTIONS):
-        lines[number] = lines[number].replace(b'.00"', b'.50"')
-    (folder / "last-week.csv").write_bytes(b"".join(lines))
-
-    def publish(source: Path, data: Path) -> None:
-        run_once(Contender("run", [*QUAYLINE, "run", "rppr", "--source", source, "--data-dir", data]))
-
-    before, after = folder / "before", folder / "after"
-    publish(folder / "last-week.csv", before)
-    subprocess.run(["cp", "-a", before, after], check=True)
-    publish(register, after)
-    return before, after
 
 
 def contenders(server: Postgres, database: Database, before: Path, after: Path) -> list[Contender]:

@@ -1,13 +1,14 @@
-"""The register's files of successive weeks, at the sizes that `scaling` tries."""
+"""The register's files of successive weeks, at several sizes."""
 
 import io
+import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import polars as pl
 
-from benchmarks.measure import real_data
+from benchmarks.measure import QUAYLINE, Contender, real_data, run_once
 from quayline.datasets.rppr import FIRST_DAY
 from quayline.demo.sources.rppr import HEADER
 
@@ -80,3 +81,15 @@ def write_weeks(size: str, rows: pl.DataFrame, folder: Path) -> list[Path]:
             write_zip(folder / f"{ago}-weeks-ago.zip", tenfold(week) if size == "tenfold" else [week])
         )
     return files
+
+
+def publish_two_weeks(folder: Path) -> tuple[Path, Path]:
+    """Two data folders: one at last week's register, and a copy of it that went on to the real one."""
+
+    def publish(source: Path, data: Path) -> Path:
+        run_once(Contender("run", [*QUAYLINE, "run", "rppr", "--source", source, "--data-dir", data]))
+        return data
+
+    before = publish(write_zip(folder / "last-week.zip", [weeks_ago(real_rows(), 1)]), folder / "before")
+    after = shutil.copytree(before, folder / "after", symlinks=True)
+    return before, publish(real_data() / "register" / "PPR-ALL.zip", after)

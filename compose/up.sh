@@ -20,18 +20,10 @@ for pair; do save "${pair%%=*}" "${pair#*=}"; done
 default AIRFLOW_PORT 8080
 default DOCKER_SOCKET /var/run/docker.sock
 
-# Containers must be able to read these files whatever their user. The folder keeps other users out.
 mkdir -p secrets/backend data
 chmod 700 secrets
-for name in admin_password airflow_db_password api_secret_key fernet_key jwt_secret redis_password \
-  warehouse_admin_password warehouse_reader_password warehouse_writer_password; do
-  [ -s "secrets/$name" ] && continue
-  case $name in fernet_key) bytes=32 ;; *_password) bytes=24 ;; *) bytes=48 ;; esac
-  head -c "$bytes" /dev/urandom | base64 | tr '+/' '-_' >"secrets/$name"
-  has_new_secret=1
-done
 [ -f secrets/backend/connections.yaml ] || cp compose/connections.example.yaml secrets/backend/connections.yaml
-chmod -R a+rX secrets/* compose airflow
+chmod -R a+rX compose airflow
 
 # No container runs as root, so root hands its data folder to the images' user.
 uid=$(id -u)
@@ -59,8 +51,22 @@ group=$(docker run --rm --network none --mount "type=bind,source=$(setting DOCKE
   --entrypoint stat "$(setting QUAYLINE_AIRFLOW_IMAGE)" -c %g /socket)
 save DOCKER_GID "$group"
 
-# A running container still sees the file that was deleted.
-[ -z "${has_new_secret:-}" ] || docker compose stop
+volume=$(docker compose config | sed -n 's/^name: //p')_airflow-db
+if [ ! -s secrets/fernet_key ] && docker volume inspect "$volume" >/dev/null 2>&1; then
+  echo "secrets/fernet_key is missing, and the connections in Airflow's database need it. Put it back from a backup,
+or give that database up: make down && docker volume rm $volume" >&2
+  exit 1
+fi
+for name in admin_password airflow_db_password api_secret_key fernet_key jwt_secret redis_password \
+  warehouse_admin_password warehouse_reader_password warehouse_writer_password; do
+  [ -s "secrets/$name" ] && continue
+  # A running container would go on seeing the file that was deleted.
+  [ -n "${is_stopped:-}" ] || { docker compose stop && is_stopped=1; }
+  case $name in fernet_key) bytes=32 ;; *_password) bytes=24 ;; *) bytes=48 ;; esac
+  head -c "$bytes" /dev/urandom | base64 | tr '+/' '-_' >"secrets/$name"
+done
+# Containers must be able to read these files whatever their user. The folder keeps other users out.
+chmod -R a+rX secrets/*
 
 # PostgreSQL's image reads a password on its first start only. This makes the files hold for later ones.
 docker compose up --wait postgres warehouse

@@ -41,7 +41,7 @@ def run() -> None:
 
 def connect_warehouse() -> None:
     """A task takes its secret from a connection only, so the command line's variable becomes one."""
-    if not (url := secret("QUAYLINE_DATABASE_URL")):
+    if os.environ.get("AIRFLOW_CONN_POSTGRES_DEFAULT") or not (url := secret("QUAYLINE_DATABASE_URL")):
         return
     # Airflow would take a URL that it cannot read for none, and skip the load.
     try:
@@ -54,7 +54,7 @@ def connect_warehouse() -> None:
             "`make run` needs QUAYLINE_DATABASE_URL as postgresql://user:password@host:port/database, with "
             "one host. Percent-encode @, / and % in the password."
         )
-    os.environ.setdefault("AIRFLOW_CONN_POSTGRES_DEFAULT", url)
+    os.environ["AIRFLOW_CONN_POSTGRES_DEFAULT"] = url
 
 
 def demo() -> None:

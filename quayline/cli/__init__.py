@@ -63,6 +63,9 @@ def _run() -> int:
     try:
         end_on_signals()
         return int(build_cli().main(prog_name="quayline", standalone_mode=False) or 0)
+    except SystemExit as end:
+        # click ends shell completion, and a broken pipe, this way.
+        return int(end.code or 0)
     except click.exceptions.NoArgsIsHelpError as usage:
         usage.show()
         return usage.exit_code

@@ -34,16 +34,21 @@ class _Handler(BaseHTTPRequestHandler):
         """The steps' own logs tell what was asked."""
 
 
+def settings_for(url: str) -> dict[str, str]:
+    """The variables that point each pipeline at a server on `url`."""
+    return {
+        variable: value
+        for name, source in SOURCES.items()
+        for variable, value in source.settings(f"{url}/{name}").items()
+    }
+
+
 @contextmanager
 def serve(host: str = "127.0.0.1", port: int = 0) -> Iterator[dict[str, str]]:
     """Serves until the block ends, and yields the variables that point each pipeline here."""
     with ThreadingHTTPServer((host, port), _Handler) as server:
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.05}, daemon=True).start()
         try:
-            yield {
-                variable: value
-                for name, source in SOURCES.items()
-                for variable, value in source.settings(f"http://{host}:{server.server_port}/{name}").items()
-            }
+            yield settings_for(f"http://{host}:{server.server_port}")
         finally:
             server.shutdown()

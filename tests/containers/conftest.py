@@ -8,7 +8,7 @@ from secrets import token_hex
 
 import pytest
 
-from quayline.demo import SOURCES
+from quayline.demo import settings_for
 from tests.support.airflow_api import wait_for
 from tests.support.published import register_zip, sales_of_quayline_run
 from tests.support.stack import ROOT, Stack
@@ -28,9 +28,7 @@ def stack(tmp_path_factory):
     if not shutil.which("docker") or subprocess.run(["docker", "info"], capture_output=True).returncode:
         pytest.skip("needs a running Docker engine with Compose")
     stack = Stack(tmp_path_factory.mktemp("checkout"))
-    demo = {}
-    for name, source in SOURCES.items():
-        demo |= source.settings(f"http://demo:8000/{name}")
+    demo = settings_for("http://demo:8000")
     stack.connections = {
         "polygon_default": {"conn_type": "generic", "password": demo.pop("QUAYLINE_POLYGON_KEY")},
         "slack_default": {"conn_type": "slackwebhook", "password": f"http://webhook:8000/{token_hex(12)}"},

@@ -113,6 +113,17 @@ def test_a_deleted_password_is_renewed_while_the_stack_runs(stack):
     stack.trigger("probe_once").finish()
 
 
+def test_a_lost_fernet_key_is_not_replaced(stack):
+    key = stack.folder / "secrets/fernet_key"
+    aside = key.rename(stack.folder / "fernet_key")
+    refused = stack.shell("make", "up", f"TAG={stack.project}", check=False)
+    was_replaced = key.exists()
+    aside.replace(key)
+    assert "secrets/fernet_key is missing" in refused.stderr
+    assert refused.returncode
+    assert not was_replaced
+
+
 def test_celery_workers_share_a_backfill(stack):
     stack.make("up", "CELERY=1")
     stack.compose("up", "--wait", "--scale", "worker=3")

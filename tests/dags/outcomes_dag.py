@@ -18,7 +18,7 @@ with DAG("outcomes", default_args={"retries": 1, "retry_delay": timedelta(0)}):
     step("bad_settings", "probe", "rppr", exit="78", error="No key.")
     step("temporary", "probe", "rppr", exit="75", error="The site is down.")
     step("silent", "probe", "rppr", silent="1")
-    step("slow", "probe", "rppr", timeout=timedelta(seconds=1), sleep="600", record="slow").retries = 0
+    step("slow", "probe", "rppr", timeout=timedelta(seconds=5), sleep="600", record="slow").retries = 0
     step("fetch_stocks", "fetch", "stocks", record="fetch_stocks")
     step("fetch_rppr", "fetch", "rppr", record="fetch_rppr")
     step("load", "load", "rppr", record="load")

@@ -28,7 +28,7 @@ FAILURES = {
     "bad_settings": "No key.",
     "temporary": "The site is down.",
     "silent": "exit code 0 and gave no result",
-    "slow": "time limit of 1 s",
+    "slow": "time limit of 5 s",
 }
 
 

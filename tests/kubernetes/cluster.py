@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import shlex
-import shutil
 import subprocess
 from pathlib import Path
 from secrets import token_hex
@@ -12,10 +11,9 @@ from secrets import token_hex
 import yaml
 
 from tests.support.airflow_api import Airflow, wait_for
-from tests.support.stack import CHECKOUT, ROOT, free_port
+from tests.support.stack import ROOT, copy_checkout, free_port, run_in
 
 STEPS = sorted(folder.name for folder in (ROOT / "images").iterdir())
-NOT_COPIED = ("local", "__pycache__", ".mypy_cache")
 CHART = os.environ.get("QUAYLINE_TEST_CHART", "")
 
 
@@ -38,11 +36,7 @@ class Cluster(Airflow):
     def __init__(self, folder, kubeconfig, load):
         self.folder = folder
         self.namespace = self.tag = f"quayline-test-{token_hex(3)}"
-        for name in [*CHECKOUT, "k8s", "helm-values.yaml"]:
-            if (ROOT / name).is_dir():
-                shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns(*NOT_COPIED))
-            else:
-                shutil.copy(ROOT / name, folder)
+        copy_checkout(folder, "k8s", "helm-values.yaml")
         self.overlay = folder / "k8s/local"
         self.overlay.mkdir()
         self.token = self.forward = self.pod_recorder = None
@@ -55,18 +49,9 @@ class Cluster(Airflow):
             "NAMESPACE": self.namespace,
         }
 
-    def shell(self, *command, check=True, text=True, input=None, **options):
-        done = subprocess.run(
-            list(map(str, command)),
-            cwd=self.folder,
-            env=self.environment,
-            capture_output=True,
-            text=text,
-            input=input or ("" if text else b""),
-            **options,
-        )
-        assert not (check and done.returncode), f"{command}\n{done.stdout[-4000:]}\n{done.stderr[-8000:]}"
-        return done
+    def shell(self, *command, text=True, input=None, **options):
+        given = input or ("" if text else b"")
+        return run_in(self.folder, self.environment, command, text=text, input=given, **options)
 
     def make(self, *arguments, **options):
         return self.shell("make", f"TAG={self.tag}", "BUILD_FLAGS=--quiet", *arguments, **options).stdout

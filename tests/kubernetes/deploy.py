@@ -5,7 +5,7 @@ from secrets import token_hex
 
 import yaml
 
-from quayline.demo import SOURCES
+from quayline.demo import settings_for
 from tests.kubernetes.cluster import STEPS
 from tests.support.airflow_api import wait_for
 from tests.support.stack import ROOT
@@ -129,9 +129,7 @@ def airflow_pod(cluster, key, component="migrate"):
 
 def add_test_settings(cluster):
     """The probe's DAGs, and settings that point every pipeline at the pod `sources`."""
-    settings = {}
-    for name, source in SOURCES.items():
-        settings |= source.settings(f"http://sources:8000/{name}")
+    settings = settings_for("http://sources:8000")
     assert {f"QUAYLINE_{name}_SOURCE" for name in ("RPPR", "STOCKS", "JOBS")} <= set(settings)
     cluster.planted = {name: token_hex(12) for name in ("source", "webhook")}
     cluster.planted["polygon"] = settings.pop("QUAYLINE_POLYGON_KEY")

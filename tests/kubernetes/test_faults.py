@@ -51,7 +51,7 @@ def test_a_pod_is_confined_and_its_result_is_the_xcom(cluster):
         "requests": {"cpu": "100m", "memory": "100Mi"},
         "limits": {"cpu": "2", "memory": "300Mi"},
     }
-    assert spec["activeDeadlineSeconds"] == 1800
+    assert spec["activeDeadlineSeconds"] == 1805
     assert spec["nodeSelector"] == {"kubernetes.io/os": "linux"}
     assert spec["imagePullSecrets"] == [{"name": "one"}, {"name": "two"}]
     assert run.finish().xcom("first") == path

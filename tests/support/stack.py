@@ -22,6 +22,24 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def run_in(folder, environment, command, check=True, text=True, **options):
+    done = subprocess.run(
+        list(map(str, command)), cwd=folder, env=environment, capture_output=True, text=text, **options
+    )
+    assert not (check and done.returncode), f"{command}\n{done.stdout[-4000:]}\n{done.stderr[-8000:]}"
+    return done
+
+
+def copy_checkout(folder, *more):
+    """What it takes to build and deploy, less anyone's own overlay."""
+    ignore = shutil.ignore_patterns("local", "__pycache__", ".*_cache")
+    for name in [*CHECKOUT, *more]:
+        if (ROOT / name).is_dir():
+            shutil.copytree(ROOT / name, folder / name, ignore=ignore)
+        else:
+            shutil.copy(ROOT / name, folder)
+
+
 class Stack(Airflow):
     def __init__(self, folder):
         self.folder = folder
@@ -29,13 +47,7 @@ class Stack(Airflow):
         self.project = f"quayline-test-{token_hex(3)}"
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        for name in CHECKOUT:
-            if (ROOT / name).is_dir():
-                shutil.copytree(
-                    ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", ".*_cache")
-                )
-            else:
-                shutil.copy(ROOT / name, folder)
+        copy_checkout(folder)
         self.configure(COMPOSE_PROJECT_NAME=self.project, **NO_SOURCES)
 
     def configure(self, **settings):
@@ -47,16 +59,7 @@ class Stack(Airflow):
         # The caller's own Compose project or make variables must not reach this stack.
         foreign = ("COMPOSE_", "QUAYLINE_", "AIRFLOW", "MAKE", "REGISTRY", "TAG", "PROVIDERS", "WAREHOUSE_")
         environment = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
-        done = subprocess.run(
-            list(map(str, command)),
-            cwd=self.folder,
-            env=environment,
-            capture_output=True,
-            text=True,
-            **options,
-        )
-        assert not (check and done.returncode), f"{command}\n{done.stdout[-4000:]}\n{done.stderr[-8000:]}"
-        return done
+        return run_in(self.folder, environment, command, check=check, **options)
 
     def make(self, *arguments):
         return self.shell("make", *arguments, f"TAG={self.project}", f"PORT={self.port}").stdout

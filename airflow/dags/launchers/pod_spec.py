@@ -44,7 +44,8 @@ def step_pod(
                 {"name": "data", "persistentVolumeClaim": {"claimName": _setting("CLAIM", "quayline-data")}},
                 {"name": "tmp", "emptyDir": {"medium": "Memory", "sizeLimit": "64Mi"}},
             ],
-            "activeDeadlineSeconds": deadline_seconds,
+            # A little after the task's own limit, whose message names the fix.
+            "activeDeadlineSeconds": deadline_seconds + GRACE_SECONDS,
             "terminationGracePeriodSeconds": GRACE_SECONDS,
             "automountServiceAccountToken": False,
             "enableServiceLinks": False,

@@ -18,7 +18,7 @@ _PHRASE_RULES = (
 )
 _WORD_RULES = (
     # Accents, once split from their letters, and apostrophes.
-    (r"[\x{300}-\x{36F}'`\x{2018}\x{2019}\x{B4}]", ""),
+    (r"[\p{Mn}'`\x{2018}\x{2019}\x{B4}]", ""),
     ("&", " AND "),
     (r"(^|\d)-(\d)", r"\1 TO \2"),
     (r"[^A-Z0-9_]+", " "),
