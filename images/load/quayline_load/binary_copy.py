@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,21 +24,19 @@ def copy(session: Session, target: sql.Identifier, batches: Iterable[pa.RecordBa
     FREEZE lets a reader whose snapshot is older than the table see its rows, rather than none.
     """
     statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary, FREEZE)")
+    remaining = (_encodable_batch(batch) for batch in batches if len(batch))
+    if (first := next(remaining, None)) is None:
+        return
+    encoder = ArrowToPostgresBinaryEncoder(first.schema)
+    with session.connection.cursor().copy(statement.format(target, listed(first.schema.names))) as stream:
+        stream.write(encoder.write_header())
+        # The next batch is read and encoded while the server takes this one.
+        list(map_ahead(stream.write, map(encoder.write_batch, chain([first], remaining)), threads=1))
+        stream.write(encoder.finish())
 
-    def send(encoded: tuple[list[str], bytes]) -> None:
-        names, data = encoded
-        # One COPY a batch, because libpq buffers without limit what the server has not yet taken.
-        with session.connection.cursor().copy(statement.format(target, listed(names))) as stream:
-            stream.write(data)
 
-    # The next batch is read and encoded while the server takes this one.
-    list(map_ahead(send, ((batch.schema.names, encode(batch)) for batch in batches if len(batch)), threads=1))
-
-
-def encode(batch: pa.RecordBatch) -> bytes:
-    ready = pa.record_batch([_encodable(column) for column in batch.columns], names=batch.schema.names)
-    encoder = ArrowToPostgresBinaryEncoder(ready.schema)
-    return b"".join([encoder.write_header(), encoder.write_batch(ready), encoder.finish()])
+def _encodable_batch(batch: pa.RecordBatch) -> pa.RecordBatch:
+    return pa.record_batch([_encodable(column) for column in batch.columns], names=batch.schema.names)
 
 
 def _encodable(values: pa.Array) -> pa.Array:
