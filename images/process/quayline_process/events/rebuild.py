@@ -64,8 +64,8 @@ def rebuild_days(
     tally = _total(news, surprises)
     if tally.counts:
         kinds = ", ".join(f"{tally.counts.get(kind, 0):,} {kind}" for kind in LEFT_OUT)
-        views = f"{tally.counts['page_views']:,}"
-        log.info("%s lines kept, among them %s. Page views: %s", f"{tally.kept:,}", kinds, views)
+        counted = f"{tally.counts['page_views']:,}"
+        log.info("%s lines kept, among them %s. Page views: %s", f"{tally.kept:,}", kinds, counted)
     return parts, tally
 
 
