@@ -10,7 +10,7 @@ import psycopg
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from benchmarks.warehouse import WEEKS_SALES, publish_two_weeks
+from benchmarks.weekly_files import publish_two_weeks
 from quayline.arrow import arrow_schema
 from quayline.datasets.rppr import SALES
 from tests.support.cli import Quayline
@@ -63,7 +63,7 @@ def test_a_first_load_and_a_week_equal_the_parquet(real_data, database, tmp_path
         reading.result()
     second = assert_equal_row_for_row(database, after)
 
-    assert second == first + WEEKS_SALES > 700_000
+    assert (first, second) == (777_128, 778_296)
     assert sorted(seen) == seen
     assert set(seen) == {first, second}
     assert "Reloading" not in week.stderr
