@@ -58,6 +58,16 @@ def distinct(values: pa.ChunkedArray) -> set[Any]:
     return {value for chunk in values.chunks for value in chunk.unique().to_pylist()} - {None}
 
 
+def places_in(values: pa.ChunkedArray, known: Iterable[str]) -> pa.ChunkedArray:
+    """Each value's place among those known, or -1. Each distinct value is looked up once."""
+    listed = pa.array(list(known))
+    chunks = [
+        pc.index_in(chunk.dictionary, listed).cast(pa.int16()).take(chunk.indices)
+        for chunk in values.dictionary_encode().chunks
+    ]
+    return pa.chunked_array(chunks, pa.int16()).fill_null(-1)
+
+
 def write_parquet(path: Path, table: Table, rows: pa.Table | Iterable[pa.Table]) -> None:
     """Writes rows in the declared order and types. A text column may be given as a dictionary.
 

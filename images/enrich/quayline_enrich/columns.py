@@ -1,12 +1,11 @@
 """The five columns that the step adds."""
 
-from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from quayline.arrow import places_in
 from quayline.datasets.rppr_places import COUNTIES, ROUTING_KEYS
 from quayline_enrich.areas import find_areas
 from quayline_enrich.codes import Codes
@@ -22,8 +21,8 @@ _READ = ["sale_id", "date_of_sale", "address", "eircode", "price_eur", "is_dupli
 
 def enrich(sales: pa.Table) -> pa.Table:
     """`sales` in the same order, with its areas and histories worked out afresh."""
-    counties = _places_in(sales["county"], COUNTIES)
-    filed = _places_in(sales["routing_key"], ROUTING_KEYS)
+    counties = np.asarray(places_in(sales["county"], COUNTIES))
+    filed = np.asarray(places_in(sales["routing_key"], ROUTING_KEYS))
     national_counts = np.bincount(filed[filed >= 0], minlength=len(ROUTING_KEYS))
     area, first, previous = np.full((3, len(sales)), -1, np.int32)
     # Taking rows from a column in several chunks would join the chunks each time.
@@ -55,12 +54,3 @@ def enrich(sales: pa.Table) -> pa.Table:
         "previous_sale_id": previous_ids,
     }
     return pa.table(dict(zip(sales.column_names, sales.columns, strict=True)) | added)
-
-
-def _places_in(values: pa.ChunkedArray, known: Collection[str]) -> Codes:
-    """Each value's place among those known, or -1."""
-    places = [
-        pc.index_in(chunk.dictionary, pa.array(list(known))).cast(pa.int16()).take(chunk.indices)
-        for chunk in values.dictionary_encode().chunks
-    ]
-    return np.asarray(pa.chunked_array(places, pa.int16()).fill_null(-1))

@@ -1,6 +1,5 @@
 """The register's market sales as plain arrays, and their medians by any grouping."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
@@ -8,9 +7,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from quayline.arrow import places_in
 from quayline.datasets.rppr import FIRST_DAY
 from quayline.datasets.rppr_places import COUNTIES, ROUTING_KEYS
 
@@ -58,10 +57,10 @@ class Market:
         month_of_day = np.arange(last + 1).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
         return cls(
             month=month_of_day[days[keep]],
-            county=_numbers(sales["county"], COUNTIES)[keep].astype(np.int64),
-            area=_numbers(sales["area_key"], ROUTING_KEYS)[keep].astype(np.int64),
+            county=np.asarray(places_in(sales["county"], COUNTIES))[keep].astype(np.int64),
+            area=np.asarray(places_in(sales["area_key"], ROUTING_KEYS))[keep].astype(np.int64),
             is_new=np.asarray(sales["is_new"])[keep],
-            is_inferred=_numbers(sales["area_source"], ["inferred"])[keep] == 0,
+            is_inferred=np.asarray(places_in(sales["area_source"], ["inferred"]))[keep] == 0,
             cents=np.rint(np.asarray(sales["price_incl_vat_eur"])[keep] * 100).astype(np.int64),
             first_filling=int(month_of_day[newest - FILING_DAYS + 1]),
         )
@@ -107,10 +106,3 @@ class Market:
 
 def first_day(month: int) -> date:
     return date(1970 + month // 12, month % 12 + 1, 1)
-
-
-def _numbers(column: pa.ChunkedArray, names: Iterable[str]) -> NDArray[np.int32]:
-    """The place in `names` of each value of a dictionary column, or -1."""
-    listed = pa.array(list(names))
-    chunks = [pc.index_in(chunk.dictionary, listed).take(chunk.indices) for chunk in column.chunks]
-    return np.asarray(pa.chunked_array(chunks, pa.int32()).fill_null(-1))
